@@ -1,0 +1,3 @@
+spherepow_library(arithmetic
+  SOURCES distance.cc rotation.cc
+  DEPS spherepow_protocol)

@@ -1,0 +1,155 @@
+// The float32 steps of the arithmetic, one value at a time, shared by host and device. Vector code
+// must give these functions' bits. No valid model gives any of them an infinity or a NaN.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+
+#include "common/numeric/half.h"
+#include "common/numeric/portable.h"
+
+namespace spherepow {
+
+inline constexpr float kLargestCode = 127.0F;
+
+// Spec §2.5. Clamps to −127..127 and rounds to nearest even.
+SP_HOST_DEVICE int ToCode(float value) {
+#ifdef __CUDA_ARCH__
+  return __float2int_rn(fminf(fmaxf(value, -kLargestCode), kLargestCode));
+#else
+  const float low = value < -kLargestCode ? -kLargestCode : value;
+  return static_cast<int>(std::rint(low > kLargestCode ? kLargestCode : low));
+#endif
+}
+
+// Clamps to 0..1.
+SP_HOST_DEVICE float Saturate(float value) {
+#ifdef __CUDA_ARCH__
+  return __saturatef(value);
+#else
+  return value > 0 ? (value < 1 ? value : 1.0F) : 0.0F;
+#endif
+}
+
+// Spec §2.6: 1/(1 + e^−x) as an odd polynomial about one half, which leaves 0..1 for good near
+// |x| = 6. Coefficients of x, x³, …
+inline constexpr float kSigmoid1 = 0x1.f46bb2p-3F;
+inline constexpr float kSigmoid3 = -0x1.06d844p-6F;
+inline constexpr float kSigmoid5 = 0x1.9fc814p-11F;
+inline constexpr float kSigmoid7 = -0x1.58212p-16F;
+inline constexpr float kSigmoid9 = 0x1.bb3b2p-23F;
+
+SP_HOST_DEVICE float Sigmoid(float x) {
+  const float z = x * x;
+  float p = std::fma(kSigmoid9, z, kSigmoid7);
+  p = std::fma(p, z, kSigmoid5);
+  p = std::fma(p, z, kSigmoid3);
+  p = std::fma(p, z, kSigmoid1);
+  return Saturate(std::fma(p, x, 0.5F));
+}
+
+// Spec §2.7: 127 · 2^(8u − 8) for u in 0..1, before rounding. It rounds to 0 at 0 and 127 at 1.
+inline constexpr float kWeight0 = 0x1.fda51p-2F;
+inline constexpr float kWeight1 = -0x1.3d2ae6p-6F;
+inline constexpr float kWeight2 = 0x1.be345cp+5F;
+inline constexpr float kWeight3 = -0x1.06125p+8F;
+inline constexpr float kWeight4 = 0x1.6ae4a6p+9F;
+inline constexpr float kWeight5 = -0x1.9f1e04p+9F;
+inline constexpr float kWeight6 = 0x1.b543ap+8F;
+
+SP_HOST_DEVICE float SoftmaxCurve(float u) {
+  float p = std::fma(kWeight6, u, kWeight5);
+  p = std::fma(p, u, kWeight4);
+  p = std::fma(p, u, kWeight3);
+  p = std::fma(p, u, kWeight2);
+  p = std::fma(p, u, kWeight1);
+  return std::fma(p, u, kWeight0);
+}
+
+// Spec §4.1. A weight is its code times kWeightScale: 127 stands for four spreads.
+inline constexpr float kWeightScale = static_cast<float>(0.08 / 127);
+inline constexpr float kWeightInverseScale = 1587.5F;
+
+SP_HOST_DEVICE int WeightCode(Half weight) { return ToCode(ToFloat(weight) * kWeightInverseScale); }
+
+// Spec §4.2. For a group of values whose largest magnitude is `largest`, a value's code is
+// ToCode(value · InverseScale(largest)), and one step of a code stands for Scale(largest).
+SP_HOST_DEVICE float InverseScale(float largest) {
+  return largest < 0x1p-64F ? 0.0F : kLargestCode / largest;
+}
+SP_HOST_DEVICE float Scale(float largest) { return largest / kLargestCode; }
+
+// Spec §5.1. What divides a row in the norm, from the tree sum of its squares.
+SP_HOST_DEVICE float RootMeanSquare(float sum_of_squares, float dim, float eps) {
+  return std::sqrt(sum_of_squares / dim + eps);
+}
+
+// Spec §5.1, §5.4. What turns a row's integer products with weights into values.
+SP_HOST_DEVICE float NormProductScale(float largest, float root_mean_square) {
+  return Scale(largest) / root_mean_square * kWeightScale;
+}
+SP_HOST_DEVICE float RowProductScale(float largest) { return Scale(largest) * kWeightScale; }
+
+// Spec §5.2. A query, key or value from its integer product.
+SP_HOST_DEVICE float Project(int32_t product, float scale) {
+  return static_cast<float>(product) * scale;
+}
+
+struct Pair {
+  float first;
+  float second;
+};
+
+// Spec §5.3. Turns `pair` by the angle whose cosine and sine are `turn`.
+SP_HOST_DEVICE Pair Rotate(Pair pair, Pair turn) {
+  return {std::fma(pair.first, turn.first, -(pair.second * turn.second)),
+          std::fma(pair.first, turn.second, pair.second * turn.first)};
+}
+
+// Spec §5.3. What turns a difference of scores into a difference of SoftmaxCurve's argument.
+// `head_factor` is HeadFactor(head_dim).
+SP_HOST_DEVICE float ScoreScale(float largest_query, float largest_key, float head_factor) {
+  return Scale(largest_query) * Scale(largest_key) * head_factor;
+}
+
+// Spec §5.3. A position's weight, before ToCode, from its score less the row's best (so <= 0).
+SP_HOST_DEVICE float SoftmaxWeight(int32_t score_gap, float score_scale) {
+  return SoftmaxCurve(Saturate(std::fma(static_cast<float>(score_gap), score_scale, 1.0F)));
+}
+
+// Spec §5.3. What turns a weighted sum of value codes into attention's result.
+SP_HOST_DEVICE float MixScale(float largest_value, int32_t weight_sum) {
+  return Scale(largest_value) / static_cast<float>(weight_sum);
+}
+
+// Spec §5.4, §5.6. The residual after adding a product, before ToHalf.
+SP_HOST_DEVICE float AddProduct(float residual, int32_t product, float scale) {
+  return std::fma(static_cast<float>(product), scale, residual);
+}
+
+// Spec §5.5. The hidden activation's scale is predicted from the row that feeds it: code 127
+// stands for kHiddenClip · ½ · 0.02² · ‖x‖².
+inline constexpr double kHiddenClip = 14;
+inline constexpr float kHiddenStep = static_cast<float>(kHiddenClip * 127 / 32);
+
+struct FeedForwardScales {
+  float gate;    // Turns a product with w1 into SiLU's argument.
+  float code;    // Turns the product of both integer products into a hidden code.
+  float output;  // Turns a product of hidden codes with w2 into a value.
+};
+
+// `product_scale` is the row's NormProductScale, and `code_squares` the sum of its squared codes.
+SP_HOST_DEVICE FeedForwardScales PredictScales(float product_scale, int32_t code_squares) {
+  const float step = static_cast<float>(code_squares) * kHiddenStep;
+  return {.gate = product_scale,
+          .code = code_squares == 0 ? 0.0F : 1 / step,
+          .output = product_scale * product_scale * step * kWeightScale};
+}
+
+// Spec §5.5. A hidden value, before ToCode, from the products with w1 and w3.
+SP_HOST_DEVICE float HiddenValue(int32_t gate, int32_t up, float gate_scale, float code_scale) {
+  const auto g = static_cast<float>(gate);
+  return g * Sigmoid(g * gate_scale) * (static_cast<float>(up) * code_scale);
+}
+
+}  // namespace spherepow

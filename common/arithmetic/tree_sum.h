@@ -1,0 +1,33 @@
+// The one order in which floating-point sums are taken (spec §2.8).
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <cstdint>
+
+namespace spherepow {
+
+// Term i goes to lane i mod 256: eight neighbouring lanes to each thread of a warp.
+inline constexpr int kTreeLanes = 256;
+
+// Adds neighbouring lanes until one is left.
+template <typename T>
+T FoldLanes(std::array<T, kTreeLanes> lanes) {
+  for (int width = kTreeLanes / 2; width >= 1; width /= 2) {
+    for (int i = 0; i < width; ++i) lanes[i] = lanes[2 * i] + lanes[2 * i + 1];
+  }
+  return lanes[0];
+}
+
+// The sum of a(i) · b(i) for i in 0..n−1.
+template <typename T, typename A, typename B>
+T TreeDot(int64_t n, const A& a, const B& b) {
+  std::array<T, kTreeLanes> lanes{};
+  for (int64_t i = 0; i < n; ++i) {
+    T& lane = lanes[i % kTreeLanes];
+    lane = std::fma(T{a(i)}, T{b(i)}, lane);
+  }
+  return FoldLanes(lanes);
+}
+
+}  // namespace spherepow

@@ -1,0 +1,26 @@
+// Showing callers' text and numbers in messages.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+namespace spherepow {
+
+// `text` in double quotes, safe for a terminal or a log line: quotes, control characters and all
+// bytes outside ASCII are escaped, and anything past 200 bytes is cut.
+std::string Quoted(std::string_view text);
+
+// Whether `text` is well-formed UTF-8.
+bool IsUtf8(std::string_view text);
+
+// The shortest decimal that reads back as `value`.
+std::string ShortestDecimal(double value);
+
+// The 64 bits of `value` as 16 lower-case hexadecimal digits.
+std::string HexBits(double value);
+
+// A size for people, such as "0.89 GB".
+std::string HumanBytes(int64_t bytes);
+
+}  // namespace spherepow

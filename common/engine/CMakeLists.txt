@@ -1,0 +1,11 @@
+spherepow_library(engine
+  SOURCES checks.cc stage.cc
+  DEPS spherepow_arithmetic)
+
+add_subdirectory(gpu)
+add_subdirectory(reference)
+
+spherepow_library(engines GLUE
+  SOURCES registry.cc
+  DEPS spherepow_engine
+  PRIVATE_DEPS spherepow_gpu_engine spherepow_reference_engine)

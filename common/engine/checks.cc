@@ -1,0 +1,57 @@
+#include "common/engine/checks.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_format.h"
+#include "common/base/status_macros.h"
+#include "common/base/text.h"
+
+namespace spherepow {
+
+absl::Status ValidateLoad(const ModelSpec& spec, const LoadOptions& options) {
+  SP_RETURN_IF_ERROR(ValidateText("block_hash", spec.block_hash));
+  if (options.batch_size < 0 || options.batch_size > kMaxBatchSize) {
+    return absl::InvalidArgumentError(
+        absl::StrFormat("batch is %d; it must be from 1 to %d, or 0 to have it chosen",
+                        options.batch_size, kMaxBatchSize));
+  }
+  if (options.memory_limit < 0) {
+    return absl::InvalidArgumentError(
+        absl::StrFormat("memory-limit is %d; it must not be negative", options.memory_limit));
+  }
+  return ValidateShape(spec.shape);
+}
+
+absl::Status ValidateRequest(const Request& request) {
+  if (request.observer && request.nonces.size() != 1) {
+    return absl::InvalidArgumentError(
+        absl::StrFormat("a trace takes one nonce, not %d", request.nonces.size()));
+  }
+  return ValidateText("public_key", request.public_key);
+}
+
+int64_t MemoryBudget(const LoadOptions& options, int64_t device_bytes) {
+  return options.memory_limit > 0 ? std::min(options.memory_limit, device_bytes) : device_bytes;
+}
+
+absl::Status CheckMemory(int64_t needed_bytes, const LoadOptions& options, int64_t device_bytes,
+                         const std::string& device) {
+  const int64_t budget = MemoryBudget(options, device_bytes);
+  if (needed_bytes <= budget) return absl::OkStatus();
+  return absl::ResourceExhaustedError(absl::StrFormat(
+      "params: this shape needs %s on %s, and %s %s", HumanBytes(needed_bytes), device,
+      budget < device_bytes ? "the memory limit is" : "the device has", HumanBytes(budget)));
+}
+
+absl::Status CheckCancelled(const CancelCheck& cancelled) {
+  return cancelled && cancelled() ? absl::CancelledError("the work was cancelled")
+                                  : absl::OkStatus();
+}
+
+void AddKernelTime(std::vector<KernelTime>& times, const std::string& name, double seconds) {
+  auto entry = std::ranges::find(times, name, &KernelTime::name);
+  if (entry == times.end()) entry = times.insert(entry, {name, 0});
+  entry->seconds += seconds;
+}
+
+}  // namespace spherepow

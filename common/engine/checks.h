@@ -1,0 +1,30 @@
+// The checks of arguments that all engines share.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "absl/status/status.h"
+#include "common/engine/engine.h"
+
+namespace spherepow {
+
+inline constexpr int64_t kMaxBatchSize = 32768;
+
+absl::Status ValidateLoad(const ModelSpec& spec, const LoadOptions& options);
+absl::Status ValidateRequest(const Request& request);
+
+// The bytes that a model may use on a device that has `device_bytes`.
+int64_t MemoryBudget(const LoadOptions& options, int64_t device_bytes);
+
+// ResourceExhausted, with both sizes, if `needed_bytes` are over that budget.
+absl::Status CheckMemory(int64_t needed_bytes, const LoadOptions& options, int64_t device_bytes,
+                         const std::string& device);
+
+// Cancelled if `cancelled` is set and says so.
+absl::Status CheckCancelled(const CancelCheck& cancelled);
+
+// Adds to the entry called `name`, which is made if it is new.
+void AddKernelTime(std::vector<KernelTime>& times, const std::string& name, double seconds);
+
+}  // namespace spherepow

@@ -1,0 +1,125 @@
+// The one interface to every engine: nonces in, distances out.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "common/engine/stage.h"
+#include "common/numeric/half.h"
+#include "common/protocol/round.h"
+#include "common/protocol/shape.h"
+
+namespace spherepow {
+
+// All that decides a model's weights and what it computes.
+struct ModelSpec {
+  std::string block_hash;
+  Shape shape;
+  Profile profile = Profile::kGonka;
+  // Sets every norm gain to 1, as `sealed` does, so that the layers matter. For checks.
+  bool unit_gains = false;
+
+  static ModelSpec ForRound(const Round& round) {
+    return {.block_hash = round.block_hash, .shape = round.shape, .profile = round.profile};
+  }
+  bool has_unit_gains() const { return unit_gains || profile == Profile::kSealed; }
+
+  friend auto operator<=>(const ModelSpec&, const ModelSpec&) = default;
+};
+
+// Polled during long work, perhaps from other threads. True ends the work with Cancelled.
+using CancelCheck = std::function<bool()>;
+
+// None of these changes a bit of an exact engine's results.
+struct LoadOptions {
+  int64_t batch_size = 0;    // Nonces computed together. 0: the smallest with nearly the best rate.
+  int64_t memory_limit = 0;  // Bytes that the model may hold on its device. 0: what is there.
+  CancelCheck cancelled = {};
+};
+
+// Seconds that the device spent in one kind of kernel.
+struct KernelTime {
+  std::string name;
+  double seconds = 0;
+};
+
+struct Request {
+  std::string public_key;
+  std::span<const int64_t> nonces;  // Any number, in any order, repeats allowed.
+  // The nonces, if known, that the next request will start with under the same key. An engine may
+  // prepare their inputs while it computes these.
+  std::span<const int64_t> upcoming = {};
+  bool want_logits = false;
+  bool want_residual = false;
+  // Is shown every stage of every layer, for all positions. Needs one nonce and an exact engine.
+  StageObserver observer = {};
+  // If set, time by kernel is added to it. Measuring slows the work.
+  std::vector<KernelTime>* kernel_times = nullptr;
+  CancelCheck cancelled = {};
+
+  // Whether the last layer must run for every position, and not only for the one with logits.
+  bool needs_all_positions(Profile profile) const {
+    return profile == Profile::kSealed || want_residual || observer != nullptr;
+  }
+};
+
+struct Evaluation {
+  double distance = 0;
+  std::vector<float> logits;   // If wanted: vocab_size values, before the permutation.
+  std::vector<Half> residual;  // If wanted: the final stream, seq_len × dim.
+};
+
+struct ModelInfo {
+  int64_t batch_size = 1;    // Requests of this size, or multiples of it, get the best rate.
+  int64_t memory_bytes = 0;  // Held on the device, at the most.
+  std::string kernels;       // Which code computes this shape, for people.
+  bool fused = false;        // Whether that is Hopper's fused kernels.
+};
+
+// A model loaded on one device; destroying it frees all its memory. One thread at a time may call
+// it, though not always the same one. Different models may be called at once.
+class Model {
+ public:
+  virtual ~Model() = default;
+
+  virtual ModelInfo info() const = 0;
+
+  // One result for each nonce, in order. A device's fault is Internal, and leaves the model unfit
+  // for use. After Cancelled it can be called again.
+  virtual absl::StatusOr<std::vector<Evaluation>> Evaluate(const Request& request) = 0;
+
+  // Reads all weights again, and returns DataLoss if their checksum has changed since loading.
+  virtual absl::Status CheckWeights() = 0;
+};
+
+struct EngineInfo {
+  std::string name;      // "hopper", "cuda", "cpu", "reference" or "torch".
+  std::string device;    // "cpu" or "cuda:N".
+  std::string hardware;  // The device's name, for people.
+  bool exact = true;     // Whether it gives the bits of docs/arithmetic.md.
+};
+
+// One way to compute on one device. Thread-safe. It must outlive its models.
+class Engine {
+ public:
+  virtual ~Engine() = default;
+
+  virtual EngineInfo info() const = 0;
+
+  // Returns at once what Load would refuse: InvalidArgument for a bad spec or one that this engine
+  // cannot compute, and ResourceExhausted for one that the device or the limit cannot hold.
+  virtual absl::Status CheckLoad(const ModelSpec& spec, const LoadOptions& options) const = 0;
+
+  // Generates the weights afresh. Also ResourceExhausted if the memory is in use just now.
+  virtual absl::StatusOr<std::unique_ptr<Model>> Load(const ModelSpec& spec,
+                                                      const LoadOptions& options) const = 0;
+};
+
+}  // namespace spherepow

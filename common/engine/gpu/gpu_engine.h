@@ -1,0 +1,20 @@
+// The `cuda` and `hopper` engines. This header needs no CUDA toolkit.
+#pragma once
+
+#include <memory>
+
+#include "absl/status/statusor.h"
+#include "common/engine/engine.h"
+
+namespace spherepow {
+
+// At least 1, or InvalidArgument saying why no GPU can be used.
+absl::StatusOr<int> CountGpus();
+
+// For GPUs from Ampere on.
+absl::StatusOr<std::shared_ptr<Engine>> MakeCudaEngine(int gpu);
+
+// For GPUs of compute capability 9.0.
+absl::StatusOr<std::shared_ptr<Engine>> MakeHopperEngine(int gpu);
+
+}  // namespace spherepow

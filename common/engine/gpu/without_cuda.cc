@@ -1,0 +1,17 @@
+// Takes the place of the GPU engines in a build that has no CUDA compiler.
+#include "common/engine/gpu/gpu_engine.h"
+
+namespace spherepow {
+namespace {
+
+absl::Status NotBuilt() { return absl::InvalidArgumentError("this build has no CUDA support"); }
+
+}  // namespace
+
+absl::StatusOr<int> CountGpus() { return NotBuilt(); }
+
+absl::StatusOr<std::shared_ptr<Engine>> MakeCudaEngine(int /*gpu*/) { return NotBuilt(); }
+
+absl::StatusOr<std::shared_ptr<Engine>> MakeHopperEngine(int /*gpu*/) { return NotBuilt(); }
+
+}  // namespace spherepow

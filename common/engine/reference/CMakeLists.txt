@@ -1,0 +1,3 @@
+spherepow_library(reference_engine
+  SOURCES reference_engine.cc steps.cc weights.cc
+  DEPS spherepow_engine)

@@ -1,0 +1,49 @@
+// The steps of the forward pass as plain loops, written to be read against spec §5 and §6.1.
+// Matrices are row-major, with a row for each position.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "common/arithmetic/scalar.h"
+#include "common/numeric/half.h"
+#include "common/protocol/shape.h"
+
+namespace spherepow::reference {
+
+// Rows of int8 codes, each with the scale that turns its products with weights into values.
+struct CodedRows {
+  int64_t width = 0;
+  std::vector<int8_t> codes;
+  std::vector<float> product_scales;
+};
+
+// Spec §5. Exact products [rows of `codes`, rows of `weights`], both with rows `width` long.
+std::vector<int32_t> Multiply(std::span<const int8_t> codes, std::span<const int8_t> weights,
+                              int64_t width);
+
+// Spec §5.1.
+CodedRows Norm(std::span<const Half> residual, std::span<const Half> gain, const Shape& shape);
+
+// Spec §5.2. `weights` are the rows of wq, wk and wv, in that order.
+std::vector<Half> ProjectQkv(const CodedRows& x, std::span<const int8_t> weights);
+
+// Spec §5.3. From [seq_len, qkv_dim] to [seq_len, dim].
+std::vector<Half> Attend(std::span<const Half> qkv, std::span<const Pair> rotation,
+                         const Shape& shape);
+
+// Spec §5.4.
+CodedRows QuantiseRows(std::span<const Half> values, int64_t width);
+
+// Spec §5.4, §5.6. Adds the products of `x` and `weights` to `residual`.
+void AddProducts(const CodedRows& x, std::span<const int8_t> weights, std::span<Half> residual);
+
+// Spec §5.5.
+CodedRows Hidden(const CodedRows& x, std::span<const int8_t> w1, std::span<const int8_t> w3);
+
+// Spec §6.1. `row` is the last position's residual.
+std::vector<float> Logits(std::span<const Half> row, std::span<const Half> gain,
+                          std::span<const Half> output, const Shape& shape);
+
+}  // namespace spherepow::reference

@@ -1,0 +1,30 @@
+// Finds the engines that this build can run on this machine.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "common/engine/engine.h"
+
+namespace spherepow {
+
+struct EngineChoice {
+  std::string name;    // Empty: the fastest exact engine that the device can run.
+  std::string device;  // "cpu", "cuda:N", several joined by commas, "cuda" for every GPU, or empty
+                       // for every GPU if the engine can use one and else the CPU.
+  int threads = 0;     // For engines on the CPU. 0: one for each core that the process may use.
+};
+
+// Every usable pair of an engine and a device, exact ones first and the fastest of those first.
+std::vector<EngineInfo> ListEngines();
+
+// One engine for each chosen device. InvalidArgument, saying why, for a name or device that is
+// unknown or cannot run here: there is no fallback.
+absl::StatusOr<std::vector<std::shared_ptr<Engine>>> MakeEngines(const EngineChoice& choice);
+
+// The engine on the first chosen device.
+absl::StatusOr<std::shared_ptr<Engine>> MakeEngine(const EngineChoice& choice);
+
+}  // namespace spherepow

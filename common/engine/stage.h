@@ -1,0 +1,37 @@
+// The intermediate values that every exact engine can show, in one layout (spec §7).
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+
+namespace spherepow {
+
+// In the order in which they are shown. Each is row-major with a row for each position, except
+// the logits, which are one row.
+enum class Stage {
+  kInput,              // float16 [seq_len, dim], before the layers.
+  kAttentionNorm,      // int8    [seq_len, dim]
+  kQkv,                // float16 [seq_len, qkv_dim]: queries, keys, values, before the rotation.
+  kAttention,          // float16 [seq_len, dim]
+  kAttentionCodes,     // int8    [seq_len, dim]
+  kAttentionResidual,  // float16 [seq_len, dim]
+  kFeedForwardNorm,    // int8    [seq_len, dim]
+  kHidden,             // int8    [seq_len, hidden_dim]
+  kResidual,           // float16 [seq_len, dim]
+  kLogits,             // float32 [1, vocab_size], after the layers.
+};
+
+// Such as "attention_norm".
+std::string StageName(Stage stage);
+
+// Bytes in one of the stage's values.
+int StageValueBytes(Stage stage);
+
+// The layer is 0 for kInput and n_layers − 1 for kLogits. `values` last only for the call.
+using StageObserver =
+    std::function<void(int64_t layer, Stage stage, std::span<const std::byte> values)>;
+
+}  // namespace spherepow

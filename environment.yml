@@ -1,0 +1,21 @@
+# Everything that building and testing spherepow needs. scripts/setup installs it into .deps/.
+channels:
+  - conda-forge
+dependencies:
+  - libtorch=2.10.0=cpu_mkl*
+  - libgrpc=1.80.0
+  - libprotobuf=6.33.5
+  - libabseil=20260107.1
+  - openssl=3.6
+  - zlib
+  - prometheus-cpp=1.3.0
+  - gtest=1.18.0
+  - nlohmann_json=3.12.0
+  - cli11=2.7.2
+  - sqlite=3.53.4
+  - cpp-httplib=0.43.2
+  - cmake=4.4
+  - ninja
+  - ccache
+  - gxx_linux-64=13
+  - sysroot_linux-64=2.28
