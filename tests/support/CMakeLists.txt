@@ -2,3 +2,10 @@ spherepow_library(test_support GLUE
   SOURCES vectors.cc
   DEPS spherepow_engine GTest::gmock
   PRIVATE_DEPS nlohmann_json::nlohmann_json)
+
+spherepow_library(process_support GLUE
+  SOURCES authority.cc process.cc
+  DEPS spherepow_base absl::time
+  PRIVATE_DEPS absl::absl_check OpenSSL::Crypto)
+target_compile_definitions(spherepow_process_support PRIVATE
+  SPHEREPOW_BIN_DIR="${PROJECT_BINARY_DIR}/bin")

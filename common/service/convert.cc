@@ -1,0 +1,113 @@
+#include "common/service/convert.h"
+
+#include <cmath>
+
+#include "absl/strings/str_format.h"
+#include "common/base/status_macros.h"
+#include "common/base/text.h"
+#include "spherepow/v1/types.pb.h"
+
+namespace spherepow {
+namespace {
+
+absl::StatusOr<Shape> ShapeOf(const v1::Round& message) {
+  if (message.has_preset()) return PresetShape(message.preset());
+  if (!message.has_params()) return Shape();
+  const v1::Shape& params = message.params();
+  return Shape{.dim = params.dim(),
+               .n_layers = params.n_layers(),
+               .n_heads = params.n_heads(),
+               .n_kv_heads = params.n_kv_heads(),
+               .vocab_size = params.vocab_size(),
+               .ffn_dim_multiplier = params.ffn_dim_multiplier(),
+               .multiple_of = params.multiple_of(),
+               .norm_eps = params.norm_eps(),
+               .rope_theta = params.rope_theta(),
+               .use_scaled_rope = params.use_scaled_rope(),
+               .seq_len = params.seq_len()};
+}
+
+absl::StatusOr<Profile> ProfileOf(const v1::Round& message) {
+  switch (message.profile()) {
+    case v1::PROFILE_UNSPECIFIED:
+    case v1::PROFILE_GONKA:
+      return Profile::kGonka;
+    case v1::PROFILE_SEALED:
+      return Profile::kSealed;
+    default:
+      return absl::InvalidArgumentError(absl::StrFormat(
+          "profile is %d; it must be PROFILE_GONKA or PROFILE_SEALED", message.profile()));
+  }
+}
+
+}  // namespace
+
+absl::StatusOr<Round> FromProto(const v1::Round& message) {
+  Round round;
+  round.block_hash = message.block_hash();
+  round.block_height = message.block_height();
+  round.public_key = message.public_key();
+  round.r_target = message.r_target();
+  SP_ASSIGN_OR_RETURN(round.shape, ShapeOf(message));
+  SP_ASSIGN_OR_RETURN(round.profile, ProfileOf(message));
+  SP_RETURN_IF_ERROR(ValidateRound(round));
+  return round;
+}
+
+v1::Round ToProto(const Round& round, std::string_view arithmetic_id) {
+  v1::Round message;
+  message.set_block_hash(round.block_hash);
+  message.set_block_height(round.block_height);
+  message.set_public_key(round.public_key);
+  message.set_r_target(round.r_target);
+  message.set_profile(round.profile == Profile::kSealed ? v1::PROFILE_SEALED : v1::PROFILE_GONKA);
+  message.set_arithmetic_id(arithmetic_id);
+  v1::Shape& params = *message.mutable_params();
+  params.set_dim(round.shape.dim);
+  params.set_n_layers(round.shape.n_layers);
+  params.set_n_heads(round.shape.n_heads);
+  params.set_n_kv_heads(round.shape.n_kv_heads);
+  params.set_vocab_size(round.shape.vocab_size);
+  params.set_ffn_dim_multiplier(round.shape.ffn_dim_multiplier);
+  params.set_multiple_of(round.shape.multiple_of);
+  params.set_norm_eps(round.shape.norm_eps);
+  params.set_rope_theta(round.shape.rope_theta);
+  params.set_use_scaled_rope(round.shape.use_scaled_rope);
+  params.set_seq_len(round.shape.seq_len);
+  return message;
+}
+
+absl::StatusOr<std::vector<Proof>> FromProto(const v1::ProofBatch& message) {
+  const int count = message.nonces_size();
+  if (message.distances_size() != count) {
+    const bool short_of_distances = message.distances_size() < count;
+    return absl::InvalidArgumentError(absl::StrFormat(
+        "proofs.%s[%d] is missing: there are %d nonces and %d distances",
+        short_of_distances ? "distances" : "nonces", std::min(count, message.distances_size()),
+        count, message.distances_size()));
+  }
+  std::vector<Proof> proofs(count);
+  for (int i = 0; i < count; ++i) {
+    proofs[i] = {message.nonces(i), message.distances(i)};
+    if (!std::isfinite(proofs[i].distance) || proofs[i].distance < 0) {
+      return absl::InvalidArgumentError(
+          absl::StrFormat("proofs.distances[%d] is %s; it must be finite and not negative", i,
+                          ShortestDecimal(proofs[i].distance)));
+    }
+  }
+  return proofs;
+}
+
+v1::ProofBatch ToProto(std::span<const Proof> proofs, std::string_view arithmetic_id) {
+  v1::ProofBatch message;
+  message.set_arithmetic_id(arithmetic_id);
+  message.mutable_nonces()->Reserve(static_cast<int>(proofs.size()));
+  message.mutable_distances()->Reserve(static_cast<int>(proofs.size()));
+  for (const Proof& proof : proofs) {
+    message.add_nonces(proof.nonce);
+    message.add_distances(proof.distance);
+  }
+  return message;
+}
+
+}  // namespace spherepow

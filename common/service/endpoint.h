@@ -1,0 +1,60 @@
+// Where a server listens, where a client connects, and with which certificates.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+
+namespace spherepow {
+
+// Paths of PEM files. They are read again when they change.
+struct TlsOptions {
+  std::string cert = {};  // Our own certificate chain.
+  std::string key = {};   // Its private key.
+  std::string ca = {};    // The authorities that the other side's certificate must come from.
+
+  bool enabled() const { return !cert.empty() || !key.empty() || !ca.empty(); }
+};
+
+inline constexpr int kMaxMessageBytes = 64 << 20;
+
+struct ServerOptions {
+  std::string listen = "127.0.0.1:0";  // For gRPC. Port 0 takes any free one.
+  std::string metrics = {};            // For probes and metrics, in plain HTTP. Empty: none.
+  TlsOptions tls = {};
+  // If any are given, a client's certificate must have one as an alternative or common name.
+  std::vector<std::string> allowed_clients = {};
+  bool insecure = false;  // Allows `listen` beyond loopback without TLS.
+  int max_message_bytes = kMaxMessageBytes;
+  int max_calls = 256;  // Calls in progress at once. More get ResourceExhausted.
+};
+
+struct ClientOptions {
+  std::string server = {};  // HOST:PORT.
+  TlsOptions tls = {};
+  std::string server_name = {};  // Expected in the server's certificate, if not HOST.
+};
+
+struct HostPort {
+  std::string host;  // Without an IPv6 address's brackets.
+  int port = 0;
+
+  std::string ToString() const;
+  // True only for `localhost` and loopback addresses: other names could resolve to anything.
+  bool is_loopback() const;
+};
+
+// Reads HOST:PORT or [IPV6]:PORT. InvalidArgument names `option`.
+absl::StatusOr<HostPort> ParseHostPort(std::string_view option, std::string_view text);
+
+// InvalidArgument, naming the option, unless every file that is given holds what it should and the
+// key belongs to the certificate. gRPC itself would only fail each handshake.
+absl::Status ValidateTlsFiles(const TlsOptions& tls);
+
+// Checks the addresses, the files, and that the server is not open to strangers by accident.
+absl::Status ValidateServerOptions(const ServerOptions& options);
+
+}  // namespace spherepow

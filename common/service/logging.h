@@ -1,0 +1,18 @@
+// The services' log: one line an event, on standard error.
+#pragma once
+
+#include <string>
+
+#include "absl/status/status.h"
+
+namespace spherepow {
+
+struct LogOptions {
+  std::string format = "text";  // Or "json".
+  std::string level = "info";   // Or "warning" or "error".
+};
+
+// Sends Abseil's log, which gRPC uses too, to standard error. Call it once in a process.
+absl::Status StartLogging(const LogOptions& options);
+
+}  // namespace spherepow

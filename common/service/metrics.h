@@ -1,0 +1,41 @@
+// How a service states its metrics: from its own counts, at the time of each scrape.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "prometheus/metric_family.h"
+
+namespace spherepow {
+
+// No label may hold a caller's text.
+using MetricLabels = std::map<std::string, std::string>;
+
+// Gathers one scrape. Samples of one name form one family, in whatever order they come.
+class MetricWriter {
+ public:
+  void Counter(const std::string& name, const std::string& help, double value,
+               const MetricLabels& labels = {});
+  void Gauge(const std::string& name, const std::string& help, double value,
+             const MetricLabels& labels = {});
+  void Add(const std::vector<prometheus::MetricFamily>& families);
+
+  // In Prometheus' text format.
+  std::string ToText() const;
+
+ private:
+  prometheus::ClientMetric& AddSample(const std::string& name, const std::string& help,
+                                      prometheus::MetricType type, const MetricLabels& labels);
+
+  std::vector<prometheus::MetricFamily> families_;
+};
+
+// Called from several threads at once.
+using MetricSource = std::function<void(MetricWriter&)>;
+
+// The version and the arithmetic id, and the process's memory, CPU time and start.
+void WriteProcessMetrics(MetricWriter& writer);
+
+}  // namespace spherepow
