@@ -1,4 +1,4 @@
 spherepow_library(protocol
-  SOURCES round.cc seeds.cc sha256.cc shape.cc stream.cc tensors.cc
+  SOURCES proofs.cc round.cc seeds.cc sha256.cc shape.cc stream.cc tensors.cc
   DEPS spherepow_base
   PRIVATE_DEPS OpenSSL::Crypto)

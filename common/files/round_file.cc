@@ -1,0 +1,166 @@
+#include "common/files/round_file.h"
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "common/base/status_macros.h"
+#include "common/files/text_file.h"
+
+namespace spherepow {
+namespace {
+
+constexpr auto kRoundKeys = std::to_array<std::string_view>(
+    {"block_hash", "block_height", "public_key", "r_target", "params", "profile", "arithmetic",
+     "node_id", "node_count", "fraud_threshold", "batch_size", "url"});
+
+template <typename ShapeType, typename Visit>
+void ForEachField(ShapeType& shape, Visit visit) {
+  visit("dim", shape.dim);
+  visit("n_layers", shape.n_layers);
+  visit("n_heads", shape.n_heads);
+  visit("n_kv_heads", shape.n_kv_heads);
+  visit("vocab_size", shape.vocab_size);
+  visit("ffn_dim_multiplier", shape.ffn_dim_multiplier);
+  visit("multiple_of", shape.multiple_of);
+  visit("norm_eps", shape.norm_eps);
+  visit("rope_theta", shape.rope_theta);
+  visit("use_scaled_rope", shape.use_scaled_rope);
+  visit("seq_len", shape.seq_len);
+}
+
+std::vector<std::string_view> ShapeKeys() {
+  std::vector<std::string_view> keys;
+  const Shape shape;
+  ForEachField(shape, [&](const char* key, const auto&) { keys.emplace_back(key); });
+  return keys;
+}
+
+// A field left to its default, beside an unknown key that could hold it, is a slip too far from the
+// right spelling for CheckSpelling: `sequence_length`, say.
+absl::Status CheckNoFieldIsRenamed(const Json& params) {
+  const std::vector<std::string_view> known = ShapeKeys();
+  std::vector<std::string> absent;
+  for (const std::string_view key : known) {
+    if (!params.Find(key)) absent.emplace_back(key);
+  }
+  if (absent.empty()) return absl::OkStatus();
+  for (const std::string& key : params.keys()) {
+    const std::optional<Json> member = params.Find(key);
+    if (member && std::ranges::find(known, key) == known.end() &&
+        (member->As<double>().ok() || member->As<bool>().ok())) {
+      return absl::InvalidArgumentError(absl::StrCat(member->path(),
+                                                     " is not a known key; is it meant for ",
+                                                     absl::StrJoin(absent, " or "), "?"));
+    }
+  }
+  return absl::OkStatus();
+}
+
+// Likewise for a shape's field outside `params`, and for a whole shape under another name.
+absl::Status CheckNoShapeIsMisplaced(const Json& json) {
+  const std::vector<std::string_view> fields = ShapeKeys();
+  const bool has_params = json.Find("params").has_value();
+  for (const std::string& key : json.keys()) {
+    const std::optional<Json> member = json.Find(key);
+    if (!member || std::ranges::find(kRoundKeys, key) != kRoundKeys.end()) continue;
+    if (std::ranges::find(fields, key) != fields.end()) {
+      return absl::InvalidArgumentError(member->path() + " must be inside params");
+    }
+    if (!has_params && (member->Find("dim") || member->Find("n_layers") ||
+                        PresetShape(member->As<std::string>().value_or("")).ok())) {
+      return absl::InvalidArgumentError(member->path() +
+                                        " is not a known key; did you mean params?");
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::optional<int64_t>> ReadNodeField(const Json& json, const char* key,
+                                                     int64_t least) {
+  SP_ASSIGN_OR_RETURN(const int64_t value, json.Get<int64_t>(key, -1));
+  if (value == -1) return std::nullopt;
+  if (value < least) return json.Find(key)->MustBe(absl::StrCat("at least ", least));
+  return value;
+}
+
+}  // namespace
+
+absl::StatusOr<Shape> ShapeFromJson(const Json& params) {
+  if (params.is_string()) return PresetShape(*params.As<std::string>());
+  if (!params.is_object()) return params.MustBe("an object or a preset's name");
+  SP_RETURN_IF_ERROR(params.CheckSpelling(ShapeKeys()));
+  SP_RETURN_IF_ERROR(CheckNoFieldIsRenamed(params));
+  Shape shape;
+  absl::Status status;
+  ForEachField(shape, [&](const char* key, auto& field) {
+    const auto value = params.Get(key, field);
+    if (value.ok()) field = *value;
+    status.Update(value.status());
+  });
+  SP_RETURN_IF_ERROR(status);
+  SP_RETURN_IF_ERROR(ValidateShape(shape));
+  return shape;
+}
+
+absl::StatusOr<RoundFile> RoundFromJson(const Json& json) {
+  if (!json.is_object()) return json.MustBe("an object");
+  SP_RETURN_IF_ERROR(json.CheckSpelling(kRoundKeys));
+  SP_RETURN_IF_ERROR(CheckNoShapeIsMisplaced(json));
+  RoundFile file;
+  Round& round = file.round;
+  SP_ASSIGN_OR_RETURN(round.block_hash, json.Get<std::string>("block_hash"));
+  SP_ASSIGN_OR_RETURN(round.block_height, json.Get<int64_t>("block_height"));
+  SP_ASSIGN_OR_RETURN(round.public_key, json.Get<std::string>("public_key"));
+  SP_ASSIGN_OR_RETURN(round.r_target, json.Get<double>("r_target"));
+  if (const std::optional<Json> params = json.Find("params")) {
+    SP_ASSIGN_OR_RETURN(round.shape, ShapeFromJson(*params));
+  }
+  SP_ASSIGN_OR_RETURN(const std::string profile, json.Get("profile", ProfileName(round.profile)));
+  SP_ASSIGN_OR_RETURN(round.profile, ParseProfile(profile));
+  SP_RETURN_IF_ERROR(ValidateRound(round));
+
+  SP_ASSIGN_OR_RETURN(file.node_id, ReadNodeField(json, "node_id", 0));
+  SP_ASSIGN_OR_RETURN(file.node_count, ReadNodeField(json, "node_count", 1));
+  SP_ASSIGN_OR_RETURN(file.fraud_threshold, json.Get("fraud_threshold", kDefaultFraudThreshold));
+  SP_RETURN_IF_ERROR(ValidateFraudThreshold(file.fraud_threshold));
+  SP_ASSIGN_OR_RETURN(file.arithmetic, json.Get<std::string>("arithmetic", ""));
+  if (!file.arithmetic.empty()) SP_RETURN_IF_ERROR(ValidateText("arithmetic", file.arithmetic));
+  SP_ASSIGN_OR_RETURN(file.url, json.Get<std::string>("url", ""));
+  return file;
+}
+
+absl::StatusOr<RoundFile> ParseRoundFile(std::string bytes) {
+  SP_ASSIGN_OR_RETURN(const Json json, Json::Parse(std::move(bytes)));
+  return RoundFromJson(json);
+}
+
+absl::StatusOr<RoundFile> ReadRoundFile(const std::string& path) {
+  return ParseFile("round file", path, kMaxRoundFileBytes, ParseRoundFile);
+}
+
+JsonObject ShapeToJson(const Shape& shape) {
+  JsonObject json;
+  ForEachField(shape, [&](const char* key, const auto& field) { json.Add(key, field); });
+  return json;
+}
+
+JsonObject RoundToJson(const RoundFile& file) {
+  JsonObject json;
+  json.Add("block_hash", file.round.block_hash)
+      .Add("block_height", file.round.block_height)
+      .Add("public_key", file.round.public_key)
+      .Add("r_target", file.round.r_target)
+      .Add("params", ShapeToJson(file.round.shape))
+      .Add("profile", ProfileName(file.round.profile))
+      .Add("fraud_threshold", file.fraud_threshold);
+  if (file.node_id) json.Add("node_id", *file.node_id);
+  if (file.node_count) json.Add("node_count", *file.node_count);
+  if (!file.arithmetic.empty()) json.Add("arithmetic", file.arithmetic);
+  if (!file.url.empty()) json.Add("url", file.url);
+  return json;
+}
+
+}  // namespace spherepow

@@ -1,0 +1,40 @@
+// Round files, which are the chain API's Init JSON (docs/files.md).
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "common/files/json.h"
+#include "common/files/json_writer.h"
+#include "common/protocol/proofs.h"
+#include "common/protocol/round.h"
+
+namespace spherepow {
+
+inline constexpr int64_t kMaxRoundFileBytes = 1'000'000;
+
+struct RoundFile {
+  Round round;
+  std::optional<int64_t> node_id = {};     // At least 0. The chain API writes none as −1.
+  std::optional<int64_t> node_count = {};  // At least 1; likewise.
+  double fraud_threshold = kDefaultFraudThreshold;
+  std::string arithmetic = {};  // Empty if the round names none. It may be an id unknown to us.
+  std::string url = {};         // Where the chain API wants its callbacks; unchecked.
+
+  friend bool operator==(const RoundFile&, const RoundFile&) = default;
+};
+
+// These return a round that passes ValidateRound, or InvalidArgument naming the field or the line.
+absl::StatusOr<RoundFile> ReadRoundFile(const std::string& path);
+absl::StatusOr<RoundFile> ParseRoundFile(std::string bytes);
+absl::StatusOr<RoundFile> RoundFromJson(const Json& json);
+
+// A valid shape, from an object or a preset's name.
+absl::StatusOr<Shape> ShapeFromJson(const Json& params);
+
+JsonObject RoundToJson(const RoundFile& file);
+JsonObject ShapeToJson(const Shape& shape);
+
+}  // namespace spherepow

@@ -1,0 +1,52 @@
+#include "common/protocol/proofs.h"
+
+#include <cmath>
+
+#include "absl/strings/str_format.h"
+#include "common/base/status_macros.h"
+#include "common/base/text.h"
+
+namespace spherepow {
+namespace {
+
+absl::Status CheckCount(size_t count) {
+  if (count <= kMaxProofs) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrFormat("nonces has %d entries; a batch may have at most %d", count, kMaxProofs));
+}
+
+}  // namespace
+
+absl::Status ValidateProofs(std::span<const Proof> proofs) {
+  SP_RETURN_IF_ERROR(CheckCount(proofs.size()));
+  for (size_t i = 0; i < proofs.size(); ++i) {
+    if (const double distance = proofs[i].distance; !std::isfinite(distance) || distance < 0) {
+      return absl::InvalidArgumentError(absl::StrFormat(
+          "dist[%d] is %s; it must be finite and not negative", i, ShortestDecimal(distance)));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<Proof>> PairProofs(std::span<const int64_t> nonces,
+                                              std::span<const double> distances) {
+  SP_RETURN_IF_ERROR(CheckCount(nonces.size()));
+  if (nonces.size() != distances.size()) {
+    const bool few = distances.size() < nonces.size();
+    return absl::InvalidArgumentError(absl::StrFormat(
+        "%s[%d] is missing: nonces has %d entries and dist has %d", few ? "dist" : "nonces",
+        few ? distances.size() : nonces.size(), nonces.size(), distances.size()));
+  }
+  std::vector<Proof> proofs(nonces.size());
+  for (size_t i = 0; i < proofs.size(); ++i) proofs[i] = {nonces[i], distances[i]};
+  SP_RETURN_IF_ERROR(ValidateProofs(proofs));
+  return proofs;
+}
+
+absl::Status ValidateFraudThreshold(double fraud_threshold) {
+  if (fraud_threshold >= 0 && fraud_threshold <= 1) return absl::OkStatus();
+  return absl::InvalidArgumentError(absl::StrFormat("fraud_threshold is %s; it must be from 0 to 1",
+                                                    ShortestDecimal(fraud_threshold)));
+}
+
+}  // namespace spherepow
