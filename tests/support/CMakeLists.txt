@@ -9,3 +9,7 @@ spherepow_library(process_support GLUE
   PRIVATE_DEPS absl::absl_check OpenSSL::Crypto)
 target_compile_definitions(spherepow_process_support PRIVATE
   SPHEREPOW_BIN_DIR="${PROJECT_BINARY_DIR}/bin")
+
+spherepow_library(fake_engine GLUE
+  SOURCES fake_engine.cc
+  DEPS spherepow_device)

@@ -1,0 +1,93 @@
+// A model that checks its own device, so that a faulty one cannot convict its owner.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "common/device/clock.h"
+#include "common/engine/engine.h"
+
+namespace spherepow {
+
+// A check is due after this much work...
+inline constexpr absl::Duration kCheckInterval = absl::Seconds(1);
+// ...or, where one nonce takes long, after this many times what a check costs.
+inline constexpr int kWorkPerCheck = 8;
+
+// Whether an error means that the device must leave service, and that its work since its last good
+// check is void. A cancellation, bad input and a lack of memory do not.
+bool IsDeviceFault(const absl::Status& status);
+
+// A check recomputes an earlier nonce, the witness, and reads the weights' checksum. The witness
+// rides in the last place of an ordinary batch; only one under another key is computed apart.
+// A device that is wrong in the same way from its first nonce on passes: the self-test is for that.
+// One thread at a time may call it. After a fault, every call returns that fault.
+class GuardedModel {
+ public:
+  struct Batch {
+    std::string public_key;
+    std::span<const int64_t> nonces;         // At least one; room() of them for the best rate.
+    std::span<const int64_t> upcoming = {};  // The next batch's, if known: next_room() of them.
+    CancelCheck cancelled = {};
+    bool force_check = false;  // For the last batch before a pause.
+  };
+
+  struct Result {
+    std::vector<double> distances;  // One for each nonce, from 0 to 2.
+    bool checked = false;           // If so, this batch and all before it count.
+  };
+
+  // The engine and the clock must outlive the model.
+  static absl::StatusOr<std::unique_ptr<GuardedModel>> Load(const Engine& engine,
+                                                            const ModelSpec& spec,
+                                                            const LoadOptions& options,
+                                                            const Clock& clock);
+
+  const ModelInfo& info() const { return info_; }
+
+  // How many nonces fill the next batch: one fewer than the batch size if a check will ride in it.
+  int64_t room(bool force_check = false) const { return Room(force_check || check_this_batch_); }
+  // Likewise for the batch after it. Checks are planned that far ahead.
+  int64_t next_room() const { return Room(check_next_batch_); }
+
+  absl::StatusOr<Result> Compute(const Batch& batch);
+
+  // Checks now, unless nothing was computed since the last check. If it passes, all work counts.
+  absl::Status Check(const CancelCheck& cancelled = {});
+
+ private:
+  struct Witness {
+    std::string public_key;
+    Proof result;
+  };
+
+  GuardedModel(std::unique_ptr<Model> model, double tolerance, const Clock& clock);
+
+  int64_t Room(bool with_check) const;
+  void PlanChecks(absl::Duration nonce_time);
+  absl::StatusOr<std::vector<double>> Evaluate(const Request& request);
+  absl::Status FinishCheck(double recomputed);
+  absl::Status Remember(absl::Status status);
+
+  std::unique_ptr<Model> model_;
+  ModelInfo info_;
+  double tolerance_;  // Between two results for one nonce: 0 for an exact engine.
+  const Clock& clock_;
+
+  absl::Status fault_;
+  std::optional<Witness> witness_;
+  bool has_unchecked_work_ = false;
+  absl::Duration work_since_check_;  // Idle time does not count.
+  absl::Duration checksum_time_;
+  bool check_this_batch_ = false;
+  bool check_next_batch_ = false;
+};
+
+}  // namespace spherepow
