@@ -28,6 +28,9 @@ if(SPHEREPOW_PROGRAMS)
 endif()
 
 add_subdirectory(common)
+if(SPHEREPOW_PROGRAMS)
+  add_subdirectory(cli)
+endif()
 
 if(SPHEREPOW_TESTS)
   enable_testing()

@@ -1,0 +1,13 @@
+// The commands of `spherepow`. Each is in the file of its name.
+#pragma once
+
+#include <memory>
+
+#include "cli/command.h"
+
+namespace spherepow::cli {
+
+std::unique_ptr<Command> MakeDistanceCommand();
+std::unique_ptr<Command> MakeEnginesCommand();
+
+}  // namespace spherepow::cli

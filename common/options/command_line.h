@@ -1,0 +1,81 @@
+// Options from flags, variables and a config file. This keeps CLI11's slow header in one file.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace CLI {
+class App;
+class Option;
+}  // namespace CLI
+
+namespace spherepow {
+
+// One declared option. A view into its CommandLine.
+class Option {
+ public:
+  explicit Option(CLI::Option* option) : option_(option) {}
+
+  Option Required();
+  // What the help calls its value, such as "FILE".
+  Option Value(const std::string& name);
+
+ private:
+  CLI::Option* option_;
+};
+
+// Declares the options of a program or of one of its commands. A view into its CommandLine.
+// A target must outlive the parsing. What it holds now is the default, which the help shows unless
+// it is zero or empty. Integers are decimal.
+class Options {
+ public:
+  explicit Options(CLI::App* app) : app_(app) {}
+
+  Option Add(const std::string& name, bool* target, const std::string& help);  // A flag.
+  Option Add(const std::string& name, int* target, const std::string& help);
+  Option Add(const std::string& name, int64_t* target, const std::string& help);
+  Option Add(const std::string& name, double* target, const std::string& help);
+  Option Add(const std::string& name, std::string* target, const std::string& help);
+  Option Add(const std::string& name, std::optional<int64_t>* target, const std::string& help);
+  Option Add(const std::string& name, std::optional<double>* target, const std::string& help);
+  Option Add(const std::string& name, std::optional<std::string>* target, const std::string& help);
+  // Repeated, or joined by commas.
+  Option Add(const std::string& name, std::vector<std::string>* target, const std::string& help);
+  // Bytes, or a number with kB, MB, GB, KiB, MiB or GiB.
+  Option AddBytes(const std::string& name, int64_t* target, const std::string& help);
+
+ private:
+  CLI::App* app_;
+};
+
+class CommandLine {
+ public:
+  // Has --help, which ends with the example, and --version.
+  CommandLine(const std::string& program, const std::string& summary, const std::string& example);
+  ~CommandLine();
+
+  Options options() { return Options(app_.get()); }
+
+  // A program with commands needs exactly one of them.
+  Options AddCommand(const std::string& name, const std::string& summary,
+                     const std::string& example);
+
+  // For a service. An option such as --data-dir that is not among the flags is taken from
+  // SPHEREPOW_DATA_DIR, or else from the key data-dir or data_dir of the JSON file in --config.
+  void ReadEnvironmentAndConfig();
+
+  // Fills the targets. Returns an exit status if the program has nothing more to do: it has then
+  // printed the help, the version or an error.
+  std::optional<int> Parse(int argc, const char* const* argv);
+
+  // The name of the command given.
+  std::string command() const;
+
+ private:
+  std::unique_ptr<CLI::App> app_;
+};
+
+}  // namespace spherepow
