@@ -2,10 +2,11 @@ spherepow_library(engine
   SOURCES checks.cc stage.cc
   DEPS spherepow_arithmetic)
 
+add_subdirectory(cpu)
 add_subdirectory(gpu)
 add_subdirectory(reference)
 
 spherepow_library(engines GLUE
   SOURCES registry.cc
   DEPS spherepow_engine
-  PRIVATE_DEPS spherepow_gpu_engine spherepow_reference_engine)
+  PRIVATE_DEPS spherepow_cpu_engine spherepow_gpu_engine spherepow_reference_engine)

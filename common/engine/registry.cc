@@ -10,6 +10,7 @@
 #include "absl/strings/strip.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
+#include "common/engine/cpu/cpu_engine.h"
 #include "common/engine/gpu/gpu_engine.h"
 #include "common/engine/reference/reference_engine.h"
 
@@ -33,6 +34,7 @@ struct Kind {
 constexpr std::array kKinds = {
     Kind{"hopper", true, false, true, [](int gpu, int) { return MakeHopperEngine(gpu); }},
     Kind{"cuda", true, false, true, [](int gpu, int) { return MakeCudaEngine(gpu); }},
+    Kind{"cpu", true, true, false, [](int, int threads) { return MakeCpuEngine(threads); }},
     Kind{"reference", true, true, false,
          [](int, int) -> EngineOr { return MakeReferenceEngine(); }},
 };

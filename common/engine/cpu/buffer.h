@@ -1,0 +1,54 @@
+// Aligned memory for weights and activations.
+#pragma once
+
+#include <sys/mman.h>
+
+#include <cstdint>
+#include <cstdlib>
+#include <cstring>
+#include <memory>
+#include <new>
+#include <span>
+
+namespace spherepow::cpu {
+
+// `size` values, aligned to a cache line and at first unset. Throws std::bad_alloc.
+template <typename T>
+class Buffer {
+ public:
+  Buffer() = default;
+  explicit Buffer(int64_t size) : size_(size) {
+    constexpr size_t kHugePage = 2 << 20;
+    const size_t bytes = size * sizeof(T);
+    const bool huge = bytes >= kHugePage;
+    void* memory = nullptr;
+    if (posix_memalign(&memory, huge ? kHugePage : 64, bytes) != 0) throw std::bad_alloc();
+    // A strip's rows lie far apart, and would each cost a miss in the TLB. Refusal is harmless.
+    if (huge) madvise(memory, bytes, MADV_HUGEPAGE);
+    data_.reset(static_cast<T*>(memory));
+  }
+
+  static Buffer Zeros(int64_t size) {
+    Buffer buffer(size);
+    std::memset(buffer.data(), 0, size * sizeof(T));
+    return buffer;
+  }
+
+  T* data() const { return data_.get(); }
+  std::span<T> span() const { return {data(), static_cast<size_t>(size_)}; }
+
+ private:
+  struct Free {
+    void operator()(T* memory) const { std::free(memory); }
+  };
+
+  std::unique_ptr<T, Free> data_;
+  int64_t size_ = 0;
+};
+
+// The place of a value in panels of `lanes` rows and `width` channels (kernels.h).
+inline int64_t PanelPlace(int64_t row, int64_t channel, int64_t width, int64_t lanes) {
+  return (row / lanes * width + channel) * lanes + row % lanes;
+}
+
+}  // namespace spherepow::cpu

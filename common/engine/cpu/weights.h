@@ -1,0 +1,58 @@
+// All that a model holds unchanged: its weights, the rotation and the target (spec §4).
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "common/engine/cpu/buffer.h"
+#include "common/engine/cpu/kernels.h"
+#include "common/engine/cpu/workers.h"
+#include "common/engine/engine.h"
+
+namespace spherepow::cpu {
+
+// Row-major codes, followed by at least kDepthUnit readable ones.
+struct Matrix {
+  const int8_t* codes;
+  int64_t rows;
+  int64_t columns;
+};
+
+struct LayerWeights {
+  const Half* attention_gain;
+  const Half* ffn_gain;
+  Matrix wq, wk, wv, wo, w1, w3, w2;
+};
+
+// The pool is held only as codes. Float16 values are kept for the gains and the output head alone.
+class Weights {
+ public:
+  // Needs a valid spec. Throws std::bad_alloc.
+  static absl::StatusOr<Weights> Generate(const ModelSpec& spec, const Kernels& kernels,
+                                          Workers& workers, const CancelCheck& cancelled);
+  static int64_t Bytes(const Shape& shape);
+
+  const LayerWeights& layer(int64_t l) const { return layers_[l]; }
+  const Half* final_gain() const { return gains_.data(); }
+  // Panels whose lanes are rows of the output head.
+  const Half* output() const { return output_.data(); }
+  // As HeadBlock wants it.
+  const float* rotation() const { return rotation_.data(); }
+  const std::vector<double>& target() const { return target_; }
+
+  // Reads everything again. Any change within one 64-bit word changes the result.
+  std::vector<uint64_t> Checksum(Workers& workers) const;
+
+ private:
+  Weights() = default;
+
+  Buffer<int8_t> codes_;  // The pool, then each matrix that is larger than it.
+  Buffer<Half> gains_;    // The final one, then two for each layer.
+  Buffer<Half> output_;
+  Buffer<float> rotation_;
+  std::vector<double> target_;
+  std::vector<LayerWeights> layers_;
+};
+
+}  // namespace spherepow::cpu

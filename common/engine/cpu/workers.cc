@@ -1,0 +1,107 @@
+#include "common/engine/cpu/workers.h"
+
+#include <system_error>
+
+#include "common/engine/checks.h"
+#include "common/numeric/float_environment.h"
+
+namespace spherepow::cpu {
+namespace {
+
+constexpr int64_t kLeastSharedNanoseconds = 30'000;
+
+// A layer's steps follow each other faster than a sleeping thread wakes, so wait awake for some
+// tens of microseconds first.
+template <typename Condition>
+void SpinUntil(const Condition& condition) {
+  for (int i = 0; i < 2000 && !condition(); ++i) {
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    asm volatile("isb");
+#endif
+  }
+}
+
+}  // namespace
+
+Workers::Workers(int count) {
+  threads_.reserve(count);
+  for (int worker = 1; worker < count; ++worker) {
+    try {
+      threads_.emplace_back([this, worker] { Serve(worker); });
+    } catch (const std::exception&) {
+      break;  // Fewer threads give the same bits.
+    }
+  }
+}
+
+Workers::~Workers() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_ = true;
+    ++posts_;
+  }
+  posted_.notify_all();
+  for (std::thread& thread : threads_) thread.join();
+}
+
+absl::Status Workers::Run(int64_t tasks, int64_t nanoseconds, const CancelCheck& cancelled,
+                          Task task) {
+  Job job{tasks, task};
+  const bool shared = !threads_.empty() && tasks > 1 && nanoseconds >= kLeastSharedNanoseconds;
+  if (shared) {
+    {
+      const std::lock_guard lock(mutex_);
+      job_ = &job;
+      ++posts_;
+    }
+    posted_.notify_all();
+  }
+  const bool was_cancelled = Work(job, 0, cancelled);
+  if (shared) {
+    const auto alone = [&] { return helping_ == 0; };
+    SpinUntil(alone);
+    std::unique_lock lock(mutex_);
+    job_ = nullptr;
+    finished_.wait(lock, alone);
+  }
+  if (job.failure) std::rethrow_exception(job.failure);
+  return CheckCancelled([&] { return was_cancelled; });
+}
+
+bool Workers::Work(Job& job, int worker, const CancelCheck& cancelled) {
+  try {
+    while (!cancelled || !cancelled()) {
+      const int64_t index = job.next++;
+      if (index >= job.tasks) return false;
+      job.task(index, worker);
+    }
+  } catch (...) {
+    const std::lock_guard lock(mutex_);
+    job.failure = std::current_exception();
+  }
+  job.next = job.tasks;
+  return true;
+}
+
+void Workers::Serve(int worker) {
+  const ScopedFloatEnvironment environment;
+  for (uint64_t seen = 0;;) {
+    const auto posted = [&] { return posts_ != seen; };
+    SpinUntil(posted);
+    std::unique_lock lock(mutex_);
+    posted_.wait(lock, posted);
+    seen = posts_;
+    if (stopping_) return;
+    Job* const job = job_;
+    if (job == nullptr || job->next >= job->tasks) continue;
+    ++helping_;
+    lock.unlock();
+    Work(*job, worker, {});
+    lock.lock();
+    if (--helping_ == 0) finished_.notify_one();
+  }
+}
+
+}  // namespace spherepow::cpu

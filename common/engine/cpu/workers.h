@@ -1,0 +1,60 @@
+// The threads that share a model's work.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <cstdint>
+#include <exception>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/status.h"
+#include "common/engine/engine.h"
+
+namespace spherepow::cpu {
+
+// One thread at a time may call it. That thread is worker 0, and holds its own
+// ScopedFloatEnvironment.
+class Workers {
+ public:
+  using Task = absl::FunctionRef<void(int64_t index, int worker)>;
+
+  // Starts count − 1 threads, or as many as the system allows.
+  explicit Workers(int count);
+  ~Workers();
+  Workers(const Workers&) = delete;
+  Workers& operator=(const Workers&) = delete;
+
+  int count() const { return static_cast<int>(threads_.size()) + 1; }
+
+  // Runs tasks 0..tasks−1, and rethrows what one threw. `nanoseconds` is a rough cost of them all:
+  // work that is not worth waking a thread for stays on the caller's. The caller polls `cancelled`
+  // between its tasks.
+  absl::Status Run(int64_t tasks, int64_t nanoseconds, const CancelCheck& cancelled, Task task);
+
+ private:
+  struct Job {
+    int64_t tasks;
+    Task task;
+    std::atomic<int64_t> next = 0;
+    std::exception_ptr failure = nullptr;  // Guarded by mutex_.
+  };
+
+  void Serve(int worker);
+  // Returns whether it was cancelled.
+  bool Work(Job& job, int worker, const CancelCheck& cancelled);
+
+  std::mutex mutex_;
+  std::condition_variable posted_;
+  std::condition_variable finished_;
+  // These four change only under mutex_. Two are atomic so that a thread can spin before it sleeps.
+  Job* job_ = nullptr;
+  bool stopping_ = false;
+  std::atomic<uint64_t> posts_ = 0;
+  std::atomic<int> helping_ = 0;
+  std::vector<std::thread> threads_;
+};
+
+}  // namespace spherepow::cpu
