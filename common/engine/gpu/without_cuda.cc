@@ -1,5 +1,6 @@
 // Takes the place of the GPU engines in a build that has no CUDA compiler.
 #include "common/engine/gpu/gpu_engine.h"
+#include "common/engine/gpu/product_bench.h"
 
 namespace spherepow {
 namespace {
@@ -13,5 +14,11 @@ absl::StatusOr<int> CountGpus() { return NotBuilt(); }
 absl::StatusOr<std::shared_ptr<Engine>> MakeCudaEngine(int /*gpu*/) { return NotBuilt(); }
 
 absl::StatusOr<std::shared_ptr<Engine>> MakeHopperEngine(int /*gpu*/) { return NotBuilt(); }
+
+absl::StatusOr<std::vector<ProductComparison>> CompareProducts(int /*gpu*/, const Shape& /*shape*/,
+                                                               int64_t /*batch*/,
+                                                               double /*seconds*/) {
+  return NotBuilt();
+}
 
 }  // namespace spherepow

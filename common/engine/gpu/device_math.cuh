@@ -1,0 +1,112 @@
+// Packed forms of the arithmetic's conversions, and reductions over a warp. Each gives the bits of
+// the scalar function that it names.
+#pragma once
+
+#include <cuda_fp16.h>
+
+#include <cstdint>
+
+#include "common/arithmetic/scalar.h"
+#include "common/arithmetic/tree_sum.h"
+
+namespace spherepow::gpu {
+
+inline constexpr int kWarpSize = 32;
+inline constexpr unsigned kWholeWarp = 0xffffffff;
+
+// What one thread takes of a row at a time: 16 bytes of halves, or 8 of codes.
+inline constexpr int kRun = 8;
+static_assert(kRun * kWarpSize == kTreeLanes);
+
+// ToHalf of both, the first in the low bits.
+__device__ __forceinline__ uint32_t PackHalves(float first, float second) {
+  uint32_t packed;
+  asm("cvt.rn.satfinite.f16x2.f32 %0, %2, %1;" : "=r"(packed) : "f"(first), "f"(second));
+  return packed;
+}
+
+// ToFloat of both halves.
+__device__ __forceinline__ Pair UnpackHalves(uint32_t packed) {
+  const float2 values = __half22float2(BitCast<__half2>(packed));
+  return {values.x, values.y};
+}
+
+// ToCode of all four, the first in the low bits. Needs values above −127.5.
+__device__ __forceinline__ uint32_t PackCodes(float a, float b, float c, float d) {
+  uint32_t packed;
+  asm("{ .reg .s32 a, b, c, d, high;\n"
+      "  cvt.rni.s32.f32 c, %3; cvt.rni.s32.f32 d, %4;\n"
+      "  cvt.pack.sat.s8.s32.b32 high, d, c, 0;\n"
+      "  cvt.rni.s32.f32 a, %1; cvt.rni.s32.f32 b, %2;\n"
+      "  cvt.pack.sat.s8.s32.b32 %0, b, a, high; }"
+      : "=r"(packed)
+      : "f"(a), "f"(b), "f"(c), "f"(d));
+  return packed;
+}
+
+// Eight neighbouring values of a row.
+struct Run {
+  float at[kRun];
+};
+
+__device__ __forceinline__ Run UnpackRun(uint4 halves) {
+  const Pair a = UnpackHalves(halves.x);
+  const Pair b = UnpackHalves(halves.y);
+  const Pair c = UnpackHalves(halves.z);
+  const Pair d = UnpackHalves(halves.w);
+  return {{a.first, a.second, b.first, b.second, c.first, c.second, d.first, d.second}};
+}
+
+__device__ __forceinline__ uint4 PackRunHalves(const Run& run) {
+  return {PackHalves(run.at[0], run.at[1]), PackHalves(run.at[2], run.at[3]),
+          PackHalves(run.at[4], run.at[5]), PackHalves(run.at[6], run.at[7])};
+}
+
+// Needs values above −127.5.
+__device__ __forceinline__ uint2 PackRunCodes(const Run& run) {
+  return {PackCodes(run.at[0], run.at[1], run.at[2], run.at[3]),
+          PackCodes(run.at[4], run.at[5], run.at[6], run.at[7])};
+}
+
+// Spec §4.2. `inverse` is the InverseScale of the group that the run belongs to.
+__device__ __forceinline__ uint2 QuantiseRun(Run run, float inverse) {
+#pragma unroll
+  for (float& value : run.at) value *= inverse;
+  return PackRunCodes(run);
+}
+
+__device__ __forceinline__ float Largest(const Run& run, float largest) {
+#pragma unroll
+  for (const float value : run.at) largest = fmaxf(largest, fabsf(value));
+  return largest;
+}
+
+// For values that are not negative, whose bits order as integers do.
+__device__ __forceinline__ float WarpLargest(float value) {
+  return __uint_as_float(__reduce_max_sync(kWholeWarp, __float_as_uint(value)));
+}
+
+// The same over a block of whole warps. `scratch` is shared, and serves one call.
+__device__ __forceinline__ float BlockLargest(float value, float (&scratch)[kWarpSize]) {
+  value = WarpLargest(value);
+  const unsigned lane = threadIdx.x % kWarpSize;
+  if (lane == 0) scratch[threadIdx.x / kWarpSize] = value;
+  __syncthreads();
+  return WarpLargest(lane < blockDim.x / kWarpSize ? scratch[lane] : 0.0F);
+}
+
+// Spec §2.8: adds neighbouring threads' values until every thread has the sum of kThreads.
+template <int kThreads = kWarpSize, typename T>
+__device__ __forceinline__ T FoldThreads(T value) {
+#pragma unroll
+  for (int step = 1; step < kThreads; step *= 2) value += __shfl_xor_sync(kWholeWarp, value, step);
+  return value;
+}
+
+// FoldLanes, for a warp whose thread i holds lanes 8i to 8i + 7.
+__device__ __forceinline__ float FoldRuns(const Run& lanes) {
+  const float* x = lanes.at;
+  return FoldThreads(((x[0] + x[1]) + (x[2] + x[3])) + ((x[4] + x[5]) + (x[6] + x[7])));
+}
+
+}  // namespace spherepow::gpu

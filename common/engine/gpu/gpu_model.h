@@ -1,0 +1,24 @@
+// An engine on one GPU, around one way to compute the products.
+#pragma once
+
+#include <memory>
+
+#include "common/engine/engine.h"
+#include "common/engine/gpu/products.h"
+#include "common/engine/gpu/runtime.h"
+
+namespace spherepow::gpu {
+
+struct Device {
+  DeviceFacts facts;
+  std::string name;
+  int capability;  // Such as 90.
+};
+
+// InvalidArgument, saying why, if there is no such GPU.
+absl::StatusOr<Device> FindDevice(int ordinal);
+
+std::shared_ptr<Engine> MakeGpuEngine(const std::string& name, const Device& device,
+                                      ProductsFactory make_products);
+
+}  // namespace spherepow::gpu

@@ -1,0 +1,37 @@
+// The winners of the kernel search (kernel_search.cc), so that no round waits for tuning.
+#pragma once
+
+#include <array>
+
+#include "common/engine/gpu/hopper/config.h"
+
+namespace spherepow::gpu::hopper {
+
+struct Choice {
+  TileConfig config;
+  int band;
+};
+
+struct TableRow {
+  int dim;
+  int hidden;
+  // A batch has about this many positions for each multiprocessor.
+  int rows_per_multiprocessor;
+  std::array<Choice, kProductKinds> choices;  // In the order of ProductKind.
+};
+
+// clang-format off
+inline constexpr std::array<TableRow, 1> kTable = {{
+    {1792, 49152, 128, {{  // mainnet
+        {{128, 192, 5, Schedule::kInTurns, Sharing::kWeights}, 8},
+        {{128, 128, 6, Schedule::kInTurns, Sharing::kWeights}, 8},
+        {{128, 192, 5, Schedule::kInTurns, Sharing::kWeights}, 16},
+        {{64, 256, 4, Schedule::kTogether, Sharing::kWeights}, 1}}}},
+}};
+// clang-format on
+
+// The kernels that the table names, in its order.
+using CompiledTable = std::array<std::array<Kernel, kProductKinds>, kTable.size()>;
+const CompiledTable& TableKernels();
+
+}  // namespace spherepow::gpu::hopper

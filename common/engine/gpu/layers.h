@@ -1,0 +1,60 @@
+// The model's layers on the GPU: their buffers, and the order of their kernels (spec §5).
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "common/engine/gpu/kernels/attention.h"
+#include "common/engine/gpu/probe.h"
+#include "common/engine/gpu/products.h"
+#include "common/engine/gpu/weights.h"
+
+namespace spherepow::gpu {
+
+// Each of the four products has one staged copy of its weights. While the two long products run,
+// they stage what comes after them, and the last layer's stage the first layer's for the next
+// batch.
+class Layers {
+ public:
+  // Takes the buffers for `batch` nonces from `arena`. The references must outlive it.
+  Layers(const Weights& weights, Products& products, const Sizes& sizes, const DeviceFacts& device,
+         int64_t batch, Arena& arena);
+
+  // Stages the first layer. Once, before the first Run.
+  absl::Status Prepare(cudaStream_t stream);
+
+  // [batch · seq_len, padded_dim]. The input before Run, and the final stream after it.
+  HalfRows residual() const { return residual_; }
+
+  // Queues all layers. Without `all_positions`, the last finishes only each nonce's last position.
+  absl::Status Run(int nonces, bool all_positions, Probe& probe, cudaStream_t stream);
+
+  bool attention_on_chip() const { return FitsOnChip(sizes_, shared_bytes_); }
+
+ private:
+  struct Pass {
+    int64_t layer;
+    Probe& probe;
+    cudaStream_t stream;
+  };
+
+  void AddJobs(ProductKind kind, int64_t layer, Staging& staging) const;
+  absl::Status Quantise(const Pass& pass, Stage stage, HalfRows values, int rows, const Half* gain);
+  absl::Status Multiply(const Pass& pass, ProductKind kind, HalfRows halves, int rows);
+  absl::Status Attend(const Pass& pass, int nonces);
+
+  const Weights& weights_;
+  Products& products_;
+  const Sizes sizes_;
+  const int shared_bytes_;
+  std::array<CodeMatrix, kProductKinds> staged_{};
+  HalfRows residual_{};
+  HalfRows qkv_{};
+  HalfRows attention_{};
+  CodeMatrix codes_{};
+  CodeMatrix hidden_{};
+  FeedForwardScales* scales_ = nullptr;
+  HeadCodes head_codes_{};
+};
+
+}  // namespace spherepow::gpu

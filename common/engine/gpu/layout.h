@@ -1,0 +1,80 @@
+// How tensors lie in device memory. Widths are padded with zeros, which change no sum, so that
+// every kernel moves whole 16-byte vectors whatever the shape.
+#pragma once
+
+#include <cstdint>
+
+#include "common/numeric/half.h"
+#include "common/numeric/portable.h"
+
+namespace spherepow::gpu {
+
+// The inner dimension of a product is a multiple of this.
+inline constexpr int kDepthBlock = 128;
+// Its outputs come in groups of this many: eight for each of four neighbouring threads.
+inline constexpr int kColumnGroup = 32;
+
+// A shape's sizes, with the padded ones beside them.
+struct Sizes {
+  int dim, hidden, seq_len, n_heads, n_kv_heads, head_dim, vocab_size;
+  float norm_eps;
+  float head_factor;
+
+  SP_HOST_DEVICE int kv_dim() const { return n_kv_heads * head_dim; }
+  SP_HOST_DEVICE int padded_dim() const { return RoundUp(dim, kDepthBlock); }
+  SP_HOST_DEVICE int padded_hidden() const { return RoundUp(hidden, kDepthBlock); }
+  SP_HOST_DEVICE int padded_head() const { return RoundUp(head_dim, kColumnGroup); }
+  // Queries, keys and values share a row, and each starts a column group.
+  SP_HOST_DEVICE int key_column() const { return RoundUp(dim, kColumnGroup); }
+  SP_HOST_DEVICE int value_column() const { return key_column() + RoundUp(kv_dim(), kColumnGroup); }
+  SP_HOST_DEVICE int padded_qkv() const { return value_column() + RoundUp(kv_dim(), kColumnGroup); }
+};
+
+// Rows of float16 values, each 16-byte aligned.
+struct HalfRows {
+  Half* data;
+  int64_t stride;
+
+  SP_HOST_DEVICE Half* Row(int64_t row) const { return data + row * stride; }
+  // The last of every `count` rows.
+  HalfRows LastOfEvery(int64_t count) const { return {Row(count - 1), stride * count}; }
+};
+
+enum class CodeOrder {
+  kRowMajor,  // As cuBLASLt reads it.
+  // Block after block of 128 columns, and in each the rows' 16-byte pieces swizzled as wgmma reads
+  // them from shared memory. So a tile is one contiguous range, and one bulk copy loads it.
+  kTiled,
+};
+
+// A matrix of int8 codes.
+struct CodeMatrix {
+  int8_t* data;
+  int64_t block_stride;
+  int row_stride;
+  int swizzle_mask;
+
+  // A tile may reach this far past the last row. What it reads there is never used.
+  static constexpr int kOverhangRows = 512;
+
+  static int64_t Bytes(int64_t rows, int width) {
+    return RoundUp(rows, 8) * width + kOverhangRows * kDepthBlock;
+  }
+
+  // `width` is a multiple of kDepthBlock.
+  static CodeMatrix Make(int8_t* data, int64_t rows, int width, CodeOrder order) {
+    if (order == CodeOrder::kRowMajor) return {data, kDepthBlock, width, 0};
+    return {data, RoundUp(rows, 8) * kDepthBlock, kDepthBlock, 7};
+  }
+
+  SP_HOST_DEVICE bool tiled() const { return swizzle_mask != 0; }
+
+  // Sixteen columns from a multiple of 16 are contiguous.
+  SP_HOST_DEVICE int64_t Offset(int row, int column) const {
+    const auto unsigned_column = static_cast<unsigned>(column);
+    return unsigned_column / kDepthBlock * block_stride + int64_t{row} * row_stride +
+           (unsigned_column % kDepthBlock ^ (row & swizzle_mask) << 4);
+  }
+};
+
+}  // namespace spherepow::gpu

@@ -1,0 +1,36 @@
+// How a layer's matrix products are computed: all that the two GPU engines differ in.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "absl/status/status.h"
+#include "common/engine/gpu/kernels/product.h"
+#include "common/engine/gpu/layout.h"
+#include "common/engine/gpu/runtime.h"
+
+namespace spherepow::gpu {
+
+// Made for one shape on one device. One thread at a time may call it.
+class Products {
+ public:
+  virtual ~Products() = default;
+
+  virtual std::string Describe() const = 0;
+  virtual CodeOrder order() const = 0;
+  // The fewest positions in a batch that give nearly the best rate.
+  virtual int64_t PreferredRows() const = 0;
+
+  // Takes what products of up to `rows` rows need.
+  virtual void Allocate(Arena& arena, int64_t rows) = 0;
+
+  // Queues the product with its epilogue, and `staging`, which touches none of its operands.
+  virtual absl::Status Multiply(ProductKind kind, const Product& product, const Staging& staging,
+                                cudaStream_t stream) = 0;
+};
+
+using ProductsFactory = std::function<std::unique_ptr<Products>(const Sizes&, const DeviceFacts&)>;
+
+}  // namespace spherepow::gpu

@@ -1,0 +1,41 @@
+#include "common/engine/gpu/runtime.h"
+
+#include "absl/strings/str_cat.h"
+#include "common/numeric/portable.h"
+
+namespace spherepow::gpu {
+
+absl::Status CudaStatus(cudaError_t error, const char* what) {
+  if (error == cudaSuccess) return absl::OkStatus();
+  // CUDA would report the error again after the next launch.
+  static_cast<void>(cudaGetLastError());
+  return {error == cudaErrorMemoryAllocation ? absl::StatusCode::kResourceExhausted
+                                             : absl::StatusCode::kInternal,
+          absl::StrCat("CUDA: ", cudaGetErrorString(error), ", in ", what)};
+}
+
+absl::StatusOr<Stream> MakeStream() {
+  cudaStream_t stream = nullptr;
+  SP_CUDA(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking));
+  return Stream(stream);
+}
+
+absl::StatusOr<Event> MakeEvent(unsigned flags) {
+  cudaEvent_t event = nullptr;
+  SP_CUDA(cudaEventCreateWithFlags(&event, flags));
+  return Event(event);
+}
+
+void* Arena::TakeBytes(int64_t bytes) {
+  bytes = RoundUp(bytes, 16);
+  bytes_ += bytes;
+  if (stream_ == nullptr || bytes == 0 || !status_.ok()) return nullptr;
+  void* block = nullptr;
+  status_ = CudaStatus(cudaMalloc(&block, bytes), "allocating the model");
+  if (!status_.ok()) return nullptr;
+  blocks_.push_back({Owned<void*, cudaFree>(block), bytes});
+  status_ = CudaStatus(cudaMemsetAsync(block, 0, bytes, stream_), "clearing the model");
+  return block;
+}
+
+}  // namespace spherepow::gpu
