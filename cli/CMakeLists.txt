@@ -1,14 +1,17 @@
 spherepow_library(cli GLUE
   SOURCES
+    bench.cc
     command.cc
     distance.cc
     engines.cc
+    measurement.cc
     nonce_list.cc
     progress.cc
   DEPS
     spherepow_device
     spherepow_files
-    spherepow_options)
+    spherepow_options
+    spherepow_selftest)
 
 add_executable(spherepow main.cc)
 target_link_libraries(spherepow PRIVATE spherepow_cli)

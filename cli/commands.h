@@ -7,6 +7,7 @@
 
 namespace spherepow::cli {
 
+std::unique_ptr<Command> MakeBenchCommand();
 std::unique_ptr<Command> MakeDistanceCommand();
 std::unique_ptr<Command> MakeEnginesCommand();
 

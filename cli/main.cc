@@ -14,6 +14,7 @@ namespace {
 constexpr std::unique_ptr<Command> (*kCommands[])() = {
     MakeEnginesCommand,
     MakeDistanceCommand,
+    MakeBenchCommand,
 };
 
 absl::StatusOr<ExitStatus> Run(Command& command, bool json) try {

@@ -1,0 +1,231 @@
+#include <limits>
+#include <utility>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/strip.h"
+#include "cli/commands.h"
+#include "cli/measurement.h"
+#include "common/base/status_macros.h"
+#include "common/base/text.h"
+#include "common/engine/gpu/product_bench.h"
+#include "common/files/round_file.h"
+#include "common/options/engine_options.h"
+
+namespace spherepow::cli {
+namespace {
+
+// The chain API's threshold, which about 5% of mainnet's nonces pass.
+constexpr double kPresetTarget = 1.4013564660458173;
+constexpr double kLongestRun = 86400;
+
+// What one part of the report adds to the JSON and to the text.
+struct Report {
+  JsonObject json;
+  std::string text;
+};
+
+Report Describe(const Measurement& measured, const ModelSpec& spec) {
+  const double tops = measured.rate() * OperationsPerNonce(spec) / 1e12;
+  Report report;
+  report.json.Add("engine", measured.engine.name)
+      .Add("device", measured.engine.device)
+      .Add("hardware", measured.engine.hardware)
+      .Add("kernels", measured.model.kernels)
+      .Add("batch", measured.model.batch_size)
+      .Add("nonces", measured.nonces)
+      .Add("seconds", measured.seconds)
+      .Add("nonces_per_second", measured.rate())
+      .Add("tops", tops)
+      .Add("load_seconds", measured.load_seconds)
+      .Add("first_batch_seconds", measured.first_batch_seconds)
+      .Add("first_proof_seconds",
+           measured.first_proof_seconds.value_or(std::numeric_limits<double>::quiet_NaN()))
+      .Add("model_bytes", measured.model.memory_bytes)
+      .Add("peak_host_bytes", measured.peak_host_bytes);
+  report.text = absl::StrFormat(
+      "%s on %s (%s): %s, batches of %d\n"
+      "  rate          %.5g nonces/s, %.4g TOPS, over %d nonces in %.1f s\n"
+      "  from a hash   loaded after %.2f s, first batch after %.2f s, %s\n"
+      "  peak memory   %s for the model on its device, %s for the process on the host\n",
+      measured.engine.name, measured.engine.device, measured.engine.hardware,
+      measured.model.kernels, measured.model.batch_size, measured.rate(), tops, measured.nonces,
+      measured.seconds, measured.load_seconds, measured.first_batch_seconds,
+      measured.first_proof_seconds
+          ? absl::StrFormat("first proof after %.2f s", *measured.first_proof_seconds)
+          : "no proof",
+      HumanBytes(measured.model.memory_bytes), HumanBytes(measured.peak_host_bytes));
+
+  double total = 0;
+  for (const KernelTime& time : measured.kernel_times) total += time.seconds;
+  JsonObject times;
+  for (const KernelTime& time : measured.kernel_times) {
+    times.Add(time.name, time.seconds);
+    absl::StrAppendFormat(&report.text, "  %5.1f%%  %11.1f us a nonce  %s\n",
+                          100 * time.seconds / total, 1e6 * time.seconds, time.name);
+  }
+  report.json.Add("kernel_seconds_per_nonce", times);
+  return report;
+}
+
+JsonObject RatesToJson(const ProductRates& rates) {
+  JsonObject json;
+  json.Add("tops", rates.ours).Add("cublas_tops", rates.cublas);
+  json.Add("ratio", rates.ours / rates.cublas);
+  return json;
+}
+
+std::string RatesToText(const ProductRates& rates) {
+  return absl::StrFormat("%4.0f / %4.0f = %.2f", rates.ours, rates.cublas,
+                         rates.ours / rates.cublas);
+}
+
+class BenchCommand final : public Command {
+ public:
+  Help help() const override {
+    return {"bench", "Check an engine, then measure it beside the torch baseline",
+            "spherepow bench --shape mainnet --seconds 30 --products"};
+  }
+
+  void AddOptions(Options options) override {
+    options.Add("--shape", &shape_, "A preset; the default is mainnet on a GPU, devtest on a CPU")
+        .Value("NAME");
+    options.Add("--round", &round_path_, "A round file, in place of --shape").Value("FILE");
+    options.Add("--seconds", &length_.seconds, "How long to sustain each measurement");
+    options.Add("--count", &length_.count, "Measure this many nonces, in place of --seconds");
+    options.Add("--no-baseline", &no_baseline_, "Leave out the torch engine");
+    options.Add("--products", &products_, "Also compare hopper's matrix products with cuBLASLt's");
+    engine_options_.AddTo(options);
+  }
+
+  absl::StatusOr<ExitStatus> Run(const Output& output) override {
+    SP_RETURN_IF_ERROR(CheckOptions());
+    SP_ASSIGN_OR_RETURN(const Round round, ChooseRound());
+    const ModelSpec spec = ModelSpec::ForRound(round);
+    SP_ASSIGN_OR_RETURN(const auto engine, engine_options_.MakeEngineFor(spec));
+    if (products_ && engine->info().name != "hopper") {
+      return absl::InvalidArgumentError("--products needs the hopper engine, and this is " +
+                                        engine->info().name);
+    }
+
+    Progress progress;
+    progress.Show("checking the answer");
+    SP_RETURN_IF_ERROR(CheckAnswer(*engine, spec));
+    SP_ASSIGN_OR_RETURN(const Measurement measured,
+                        Measure(*engine, round, engine_options_.load, length_, progress));
+    Report report = Describe(measured, spec);
+    report.json.Add("shape", DescribeShape(round.shape)).Add("profile", ProfileName(round.profile));
+    report.text = absl::StrCat(DescribeShape(round.shape), ", profile ", ProfileName(round.profile),
+                               ", answer checked\n", report.text);
+    if (!no_baseline_ && measured.engine.exact) AddBaseline(measured, round, progress, report);
+    if (products_) {
+      progress.Show("timing the matrix products");
+      SP_RETURN_IF_ERROR(AddProducts(measured, round.shape, report));
+    }
+    progress.Clear();
+    report.text.pop_back();
+    output.Print(report.json, report.text);
+    return kExitSuccess;
+  }
+
+ private:
+  absl::Status CheckOptions() const {
+    if (!shape_.empty() && !round_path_.empty()) {
+      return absl::InvalidArgumentError("give --shape or --round, not both");
+    }
+    if (!(length_.seconds > 0 && length_.seconds <= kLongestRun)) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("--seconds is ", ShortestDecimal(length_.seconds),
+                       "; it must be above 0 and at most ", kLongestRun));
+    }
+    if (length_.count.value_or(1) < 1) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("--count is ", *length_.count, "; it must be at least 1"));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Round> ChooseRound() const {
+    if (!round_path_.empty()) {
+      SP_ASSIGN_OR_RETURN(const RoundFile file, ReadRoundFile(round_path_));
+      return file.round;
+    }
+    std::string name = shape_;
+    if (name.empty()) {
+      SP_ASSIGN_OR_RETURN(const auto engines, engine_options_.MakeEngines());
+      name = engines.front()->info().device == "cpu" ? "devtest" : "mainnet";
+    }
+    SP_ASSIGN_OR_RETURN(const Shape shape, PresetShape(name));
+    return Round{
+        .block_hash = "bench", .public_key = "bench", .r_target = kPresetTarget, .shape = shape};
+  }
+
+  // A missing baseline is reported, and is no error.
+  void AddBaseline(const Measurement& ours, const Round& round, Progress& progress,
+                   Report& report) const {
+    const auto measure = [&]() -> absl::StatusOr<Measurement> {
+      SP_ASSIGN_OR_RETURN(const auto torch,
+                          MakeEngine({.name = "torch",
+                                      .device = ours.engine.device,
+                                      .threads = engine_options_.choice.threads}));
+      SP_RETURN_IF_ERROR(CheckAnswer(*torch, ModelSpec::ForRound(round)));
+      return Measure(*torch, round, {}, length_, progress);
+    };
+    const absl::StatusOr<Measurement> baseline = measure();
+    if (!baseline.ok()) {
+      report.json.Add("no_baseline", baseline.status().message());
+      absl::StrAppend(&report.text, "no baseline: ", baseline.status().message(), "\n");
+      return;
+    }
+    const Report described = Describe(*baseline, ModelSpec::ForRound(round));
+    const double speedup = ours.rate() / baseline->rate();
+    report.json.Add("baseline", described.json).Add("speedup", speedup);
+    absl::StrAppendFormat(&report.text, "%s%s runs at %.2f times the baseline's rate\n",
+                          described.text, ours.engine.name, speedup);
+  }
+
+  absl::Status AddProducts(const Measurement& measured, const Shape& shape, Report& report) const {
+    int gpu = 0;
+    if (!absl::SimpleAtoi(absl::StripPrefix(measured.engine.device, "cuda:"), &gpu)) {
+      return absl::InternalError("not a GPU: " + measured.engine.device);
+    }
+    SP_ASSIGN_OR_RETURN(const std::vector<ProductComparison> products,
+                        CompareProducts(gpu, shape, measured.model.batch_size, length_.seconds));
+    absl::StrAppendFormat(
+        &report.text,
+        "TOPS of ours with its epilogue / of cuBLASLt's best for the bare product\n"
+        "  %-9s %-22s %-11s %-20s %s\n",
+        "product", "rows x columns x depth", "algorithms", "offline", "server");
+    std::vector<JsonObject> list;
+    for (const ProductComparison& product : products) {
+      list.emplace_back()
+          .Add("name", product.name)
+          .Add("rows", product.rows)
+          .Add("columns", product.columns)
+          .Add("depth", product.depth)
+          .Add("algorithms", product.algorithms)
+          .Add("offline", RatesToJson(product.offline))
+          .Add("server", RatesToJson(product.server));
+      absl::StrAppendFormat(
+          &report.text, "  %-9s %-22s %-11d %-20s %s\n", product.name,
+          absl::StrCat(product.rows, " x ", product.columns, " x ", product.depth),
+          product.algorithms, RatesToText(product.offline), RatesToText(product.server));
+    }
+    report.json.Add("products", list);
+    return absl::OkStatus();
+  }
+
+  std::string shape_;
+  std::string round_path_;
+  Length length_;
+  bool no_baseline_ = false;
+  bool products_ = false;
+  EngineOptions engine_options_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeBenchCommand() { return std::make_unique<BenchCommand>(); }
+
+}  // namespace spherepow::cli

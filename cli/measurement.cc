@@ -1,0 +1,147 @@
+#include "cli/measurement.h"
+
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <numeric>
+
+#include "absl/strings/str_format.h"
+#include "common/base/status_macros.h"
+#include "common/engine/registry.h"
+#include "common/selftest/selftest.h"
+
+namespace spherepow::cli {
+namespace {
+
+class Stopwatch {
+ public:
+  double seconds() const {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+  }
+
+ private:
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+std::vector<int64_t> Nonces(int64_t first, int64_t count) {
+  std::vector<int64_t> nonces(count);
+  std::iota(nonces.begin(), nonces.end(), first);
+  return nonces;
+}
+
+absl::StatusOr<Evaluation> EvaluateOne(const Engine& engine, const ModelSpec& spec) {
+  constexpr std::array<int64_t, 1> kNonce = {0};
+  SP_ASSIGN_OR_RETURN(const auto model, engine.Load(spec, {.batch_size = 1}));
+  SP_ASSIGN_OR_RETURN(
+      auto results,
+      model->Evaluate({.public_key = "bench", .nonces = kNonce, .want_residual = true}));
+  return std::move(results.front());
+}
+
+int64_t PeakHostBytes() {
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  return int64_t{usage.ru_maxrss} * 1024;
+}
+
+// Evaluates consecutive nonces, as a prover does, and notes the first batch and the first proof.
+class Search {
+ public:
+  Search(Model& model, const Round& round, const Stopwatch& since_load, Measurement& result)
+      : model_(model), round_(round), since_load_(since_load), result_(result) {}
+
+  absl::Status Step(int64_t count, std::vector<KernelTime>* times) {
+    const std::vector<int64_t> nonces = Nonces(next_, count);
+    const std::vector<int64_t> upcoming = Nonces(next_ + count, result_.model.batch_size);
+    SP_ASSIGN_OR_RETURN(const auto results, model_.Evaluate({.public_key = round_.public_key,
+                                                             .nonces = nonces,
+                                                             .upcoming = upcoming,
+                                                             .kernel_times = times}));
+    if (next_ == 0) result_.first_batch_seconds = since_load_.seconds();
+    const auto is_proof = [&](const Evaluation& one) { return one.distance < round_.r_target; };
+    if (!result_.first_proof_seconds && std::ranges::any_of(results, is_proof)) {
+      result_.first_proof_seconds = since_load_.seconds();
+    }
+    next_ += count;
+    return absl::OkStatus();
+  }
+
+ private:
+  Model& model_;
+  const Round& round_;
+  const Stopwatch& since_load_;
+  Measurement& result_;
+  int64_t next_ = 0;
+};
+
+}  // namespace
+
+double OperationsPerNonce(const ModelSpec& spec) {
+  const Shape& shape = spec.shape;
+  const int64_t positions = shape.n_layers * shape.seq_len;
+  const int64_t finished = positions - (spec.profile == Profile::kGonka ? shape.seq_len - 1 : 0);
+  return 2 * static_cast<double>(shape.dim) *
+         static_cast<double>(positions * shape.qkv_dim() +
+                             finished * (shape.dim + 3 * shape.hidden_dim()));
+}
+
+absl::Status CheckAnswer(const Engine& engine, const ModelSpec& spec) {
+  SP_RETURN_IF_ERROR(SelfTest(engine));
+  const EngineInfo info = engine.info();
+  if (!info.exact) return absl::OkStatus();
+  ModelSpec layer = spec;
+  layer.unit_gains = true;
+  layer.shape.n_layers = 1;
+  // `reference` would take minutes over a long sequence.
+  constexpr int64_t kPositionsForReference = 8;
+  if (info.device == "cpu")
+    layer.shape.seq_len = std::min(spec.shape.seq_len, kPositionsForReference);
+  const char* const name = info.name == "cpu" ? "reference" : "cpu";
+  SP_ASSIGN_OR_RETURN(const auto other, MakeEngine({.name = name, .device = "cpu"}));
+  SP_ASSIGN_OR_RETURN(const Evaluation ours, EvaluateOne(engine, layer));
+  SP_ASSIGN_OR_RETURN(const Evaluation theirs, EvaluateOne(*other, layer));
+  if (ours.distance == theirs.distance && ours.residual == theirs.residual) return absl::OkStatus();
+  return absl::DataLossError(
+      absl::StrFormat("engine %s on %s and engine %s give different bits on a layer of this shape",
+                      info.name, info.device, name));
+}
+
+absl::StatusOr<Measurement> Measure(const Engine& engine, const Round& round,
+                                    const LoadOptions& options, const Length& length,
+                                    Progress& progress) {
+  Measurement result;
+  result.engine = engine.info();
+  progress.Show(result.engine.name + ": loading");
+  const Stopwatch since_load;
+  SP_ASSIGN_OR_RETURN(const auto model, engine.Load(ModelSpec::ForRound(round), options));
+  result.load_seconds = since_load.seconds();
+  result.model = model->info();
+  const int64_t batch = result.model.batch_size;
+  Search search(*model, round, since_load, result);
+
+  // A GPU's first batch loads kernels, and timing each kernel slows it a little. Neither holds for
+  // a CPU, where one more batch can take minutes.
+  const bool on_gpu = result.engine.device != "cpu";
+  if (on_gpu) SP_RETURN_IF_ERROR(search.Step(batch, nullptr));
+  const Stopwatch sustained;
+  while (length.count ? result.nonces < *length.count : result.seconds < length.seconds) {
+    const int64_t count = length.count ? std::min(batch, *length.count - result.nonces) : batch;
+    SP_RETURN_IF_ERROR(search.Step(count, on_gpu ? nullptr : &result.kernel_times));
+    result.nonces += count;
+    result.seconds = sustained.seconds();
+    progress.Show(absl::StrFormat("%s: %d nonces in %.0f s", result.engine.name, result.nonces,
+                                  result.seconds));
+  }
+  if (on_gpu) SP_RETURN_IF_ERROR(search.Step(batch, &result.kernel_times));
+  for (KernelTime& time : result.kernel_times) {
+    time.seconds /= static_cast<double>(on_gpu ? batch : result.nonces);
+  }
+  std::ranges::sort(result.kernel_times, std::greater(), &KernelTime::seconds);
+  result.peak_host_bytes = PeakHostBytes();
+  progress.Clear();
+  return result;
+}
+
+}  // namespace spherepow::cli
