@@ -13,3 +13,16 @@ endif()
 spherepow_library(cpu_engine
   SOURCES cpu_engine.cc forward.cc machine.cc pool.cc products.cc weights.cc workers.cc ${paths}
   DEPS spherepow_engine absl::function_ref Threads::Threads)
+
+if(SPHEREPOW_TOOLS)
+  add_executable(product_bench product_bench.cc)
+  target_link_libraries(product_bench PRIVATE spherepow_cpu_engine spherepow_reference_engine)
+  find_package(dnnl CONFIG QUIET)
+  if(dnnl_FOUND)
+    find_package(OpenMP REQUIRED COMPONENTS CXX)
+    target_link_libraries(product_bench PRIVATE DNNL::dnnl OpenMP::OpenMP_CXX)
+    target_compile_definitions(product_bench PRIVATE SPHEREPOW_HAS_ONEDNN)
+  else()
+    message(STATUS "No oneDNN found: product_bench will have no baseline")
+  endif()
+endif()
