@@ -5,8 +5,10 @@ spherepow_library(engine
 add_subdirectory(cpu)
 add_subdirectory(gpu)
 add_subdirectory(reference)
+add_subdirectory(torch)
 
 spherepow_library(engines GLUE
   SOURCES registry.cc
   DEPS spherepow_engine
-  PRIVATE_DEPS spherepow_cpu_engine spherepow_gpu_engine spherepow_reference_engine)
+  PRIVATE_DEPS spherepow_cpu_engine spherepow_gpu_engine spherepow_reference_engine
+    spherepow_torch_engine)

@@ -13,6 +13,7 @@
 #include "common/engine/cpu/cpu_engine.h"
 #include "common/engine/gpu/gpu_engine.h"
 #include "common/engine/reference/reference_engine.h"
+#include "common/engine/torch/torch_engine.h"
 
 namespace spherepow {
 namespace {
@@ -37,6 +38,8 @@ constexpr std::array kKinds = {
     Kind{"cpu", true, true, false, [](int, int threads) { return MakeCpuEngine(threads); }},
     Kind{"reference", true, true, false,
          [](int, int) -> EngineOr { return MakeReferenceEngine(); }},
+    Kind{"torch", false, true, true,
+         [](int device, int threads) { return MakeTorchEngine({device, threads}); }},
 };
 
 std::string DeviceName(int device) {

@@ -1,0 +1,86 @@
+// The interface between the `torch` engine and the shared library that holds its libtorch code.
+// It has only plain types, so the two may come from different compilers and different libtorches.
+#pragma once
+
+#include <cstdint>
+
+namespace spherepow::torch_plugin {
+
+// The name of the library's one export, an `Api`. Any change to this file needs a new name.
+inline constexpr char kApiSymbol[] = "spherepow_torch_api_v1";
+
+// A device is a GPU's ordinal, or this.
+inline constexpr int32_t kCpu = -1;
+
+enum class Code : int32_t { kOk, kUnavailable, kOutOfMemory, kCancelled, kFailed };
+
+struct Outcome {
+  Code code = Code::kOk;
+  char message[500] = {};
+};
+
+struct DeviceFacts {
+  char library[40];  // Such as "libtorch 2.10.0".
+  int64_t gpu_bytes;
+};
+
+// Where each row-major tensor starts in Description::values.
+struct LayerStarts {
+  int64_t attention_norm, wq, wk, wv, wo, ffn_norm, w1, w3, w2;
+};
+
+struct Description {
+  int32_t device;
+  int32_t threads;
+  bool all_float32;
+  bool use_scaled_rope;
+  int64_t dim, n_layers, n_heads, n_kv_heads, hidden_dim, vocab_size, seq_len;
+  double norm_eps, rope_theta;
+  const uint16_t* values;  // Float16. The plugin copies these and `layers`.
+  int64_t value_count;     // A multiple of 4.
+  const LayerStarts* layers;
+  int64_t norm, output;
+};
+
+struct Batch {
+  int64_t count;
+  const uint16_t* inputs;  // Float16 [count, seq_len, dim].
+  float* logits;           // [count, vocab_size]
+  uint16_t* residuals;     // Like `inputs`, or null.
+  bool (*cancelled)(const void* context);
+  const void* context;
+};
+
+// The steps of the forward pass. kWo and kW2 give the product, without the residual.
+enum class Step : int32_t {
+  kAttentionNorm,
+  kQkv,
+  kAttention,
+  kWo,
+  kFeedForwardNorm,
+  kHidden,
+  kW2,
+  kLogits
+};
+
+// Row-major, with a row for each position.
+struct StepRows {
+  const float* input;
+  int64_t input_width;
+  float* output;
+  int64_t output_width;
+};
+
+class Network;
+
+// Nothing throws. One thread at a time may use a network.
+struct Api {
+  Outcome (*probe)(int32_t device, DeviceFacts* facts);
+  Outcome (*load)(const Description* description, Network** network);
+  Outcome (*run)(Network* network, const Batch* batch);
+  Outcome (*run_step)(Network* network, int64_t layer, Step step, const StepRows* rows);
+  Outcome (*checksum)(Network* network, int64_t* sum);
+  void (*unload)(Network* network);
+};
+
+}  // namespace spherepow::torch_plugin

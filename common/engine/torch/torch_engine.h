@@ -1,0 +1,36 @@
+// The `torch` engine: an inexact second opinion, and the baseline in benchmarks. Its libtorch code
+// is a plugin that is opened on first use, so programs start fast and run without libtorch.
+#pragma once
+
+#include <memory>
+
+#include "absl/status/status.h"
+#include "absl/status/statusor.h"
+#include "common/engine/engine.h"
+#include "common/engine/torch/plugin.h"
+
+namespace spherepow {
+
+// Names the plugin's file. Without it, that is ../lib/libspherepow_torch.so from the program.
+inline constexpr char kTorchPluginVariable[] = "SPHEREPOW_TORCH_PLUGIN";
+
+struct TorchOptions {
+  int device = torch_plugin::kCpu;  // Or a GPU's ordinal.
+  int threads = 0;                  // 0: one for each usable core.
+  // For tests. Otherwise a GPU uses the network's float16 arithmetic, and a CPU uses float32 with
+  // the residual stream rounded to float16.
+  bool all_float32 = false;
+};
+
+// What the engine's Load returns.
+class TorchModel : public Model {
+ public:
+  // Computes one step from the caller's input, so that tests can hold other engines' steps to it.
+  virtual absl::Status RunStep(int64_t layer, torch_plugin::Step step,
+                               const torch_plugin::StepRows& rows) = 0;
+};
+
+// InvalidArgument, saying why, if there is no plugin or its libtorch cannot use the device.
+absl::StatusOr<std::shared_ptr<Engine>> MakeTorchEngine(const TorchOptions& options);
+
+}  // namespace spherepow
