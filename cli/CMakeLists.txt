@@ -7,7 +7,11 @@ spherepow_library(cli GLUE
     measurement.cc
     nonce_list.cc
     progress.cc
+    selftest.cc
+    trace.cc
+    trace_file.cc
   DEPS
+    spherepow_cpu_engine
     spherepow_device
     spherepow_files
     spherepow_options

@@ -10,5 +10,7 @@ namespace spherepow::cli {
 std::unique_ptr<Command> MakeBenchCommand();
 std::unique_ptr<Command> MakeDistanceCommand();
 std::unique_ptr<Command> MakeEnginesCommand();
+std::unique_ptr<Command> MakeSelfTestCommand();
+std::unique_ptr<Command> MakeTraceCommand();
 
 }  // namespace spherepow::cli

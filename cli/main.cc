@@ -15,6 +15,8 @@ constexpr std::unique_ptr<Command> (*kCommands[])() = {
     MakeEnginesCommand,
     MakeDistanceCommand,
     MakeBenchCommand,
+    MakeSelfTestCommand,
+    MakeTraceCommand,
 };
 
 absl::StatusOr<ExitStatus> Run(Command& command, bool json) try {

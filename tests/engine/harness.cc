@@ -95,7 +95,7 @@ std::shared_ptr<Engine> OpenEngine(const std::string& name) {
   const Entry& entry = *std::ranges::find(kEntries, name, &Entry::label);
   const absl::StatusOr<std::shared_ptr<Engine>> engine = MakeEngine(entry.choice);
   if (engine.ok()) return *engine;
-  if (!entry.exact || name == "cpu") {
+  if (!entry.exact) {
     Skip(engine.status());
   } else if (entry.on_gpu()) {
     SkipWithoutGpu(engine.status());

@@ -1,0 +1,100 @@
+#include "cli/selftest.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "cli/commands.h"
+#include "cli/progress.h"
+#include "common/base/status_macros.h"
+#include "common/engine/cpu/cpu_engine.h"
+#include "common/engine/registry.h"
+#include "common/selftest/selftest.h"
+
+namespace spherepow::cli {
+namespace {
+
+using Engines = std::vector<std::shared_ptr<Engine>>;
+
+// The `cpu` engine avoids a vector path that computes wrongly, but the operator should hear of it.
+absl::Status CheckCpuPaths(const Engines& engines) {
+  const auto is_cpu = [](const auto& engine) { return engine->info().name == "cpu"; };
+  if (std::ranges::none_of(engines, is_cpu)) return absl::OkStatus();
+  for (const CpuPath& path : CpuPaths()) {
+    if (absl::IsInternal(path.status)) {
+      return absl::DataLossError(absl::StrCat("device cpu does not use its ", path.name,
+                                              " path: ", path.status.message()));
+    }
+  }
+  return absl::OkStatus();
+}
+
+class SelfTestCommand final : public Command {
+ public:
+  Help help() const override {
+    return {"selftest", "Check every engine and device against known answers",
+            "spherepow selftest --device cuda:0"};
+  }
+
+  void AddOptions(Options options) override {
+    options.Add("--engine", &choice_.name, "Check only this engine").Value("NAME");
+    options
+        .Add("--device", &choice_.device,
+             "Check only these: cpu, cuda, cuda:N or a list such as cuda:0,cuda:1")
+        .Value("DEVICE");
+    options.Add("--threads", &choice_.threads,
+                "Threads of a CPU engine; by default one for each core");
+  }
+
+  absl::StatusOr<ExitStatus> Run(const Output& output) override {
+    SP_ASSIGN_OR_RETURN(const Engines engines, Choose());
+    SP_RETURN_IF_ERROR(RunSelfTests(engines, output));
+    SP_RETURN_IF_ERROR(CheckCpuPaths(engines));
+    return kExitSuccess;
+  }
+
+ private:
+  absl::StatusOr<Engines> Choose() const {
+    SP_ASSIGN_OR_RETURN(const Engines named, MakeEngines(choice_));
+    Engines engines;
+    for (const EngineInfo& info : ListEngines()) {
+      const auto shares_device = [&](const auto& other) {
+        return other->info().device == info.device;
+      };
+      if (!choice_.name.empty() && choice_.name != info.name) continue;
+      if (!choice_.device.empty() && std::ranges::none_of(named, shares_device)) continue;
+      SP_ASSIGN_OR_RETURN(engines.emplace_back(),
+                          MakeEngine({info.name, info.device, choice_.threads}));
+    }
+    return engines;
+  }
+
+  EngineChoice choice_;
+};
+
+}  // namespace
+
+absl::Status RunSelfTests(const Engines& engines, const Output& output) {
+  static constexpr char kRow[] = "%-10s %-8s %-7s %s";
+  output.Print(absl::StrFormat(kRow, "engine", "device", "result", "hardware"));
+  std::vector<std::string> failures;
+  Progress progress;
+  for (const std::shared_ptr<Engine>& engine : engines) {
+    const EngineInfo info = engine->info();
+    progress.Show(absl::StrCat("checking ", info.name, " on ", info.device));
+    const absl::Status status = SelfTest(*engine, SelfTestDepth::kThorough);
+    progress.Clear();
+    JsonObject json;
+    json.Add("name", info.name).Add("device", info.device).Add("hardware", info.hardware);
+    json.Add("exact", info.exact).Add("passed", status.ok());
+    if (!status.ok()) json.Add("error", failures.emplace_back(status.message()));
+    output.Print(json, absl::StrFormat(kRow, info.name, info.device,
+                                       status.ok() ? "passed" : "FAILED", info.hardware));
+  }
+  return failures.empty() ? absl::OkStatus() : absl::DataLossError(absl::StrJoin(failures, "\n"));
+}
+
+std::unique_ptr<Command> MakeSelfTestCommand() { return std::make_unique<SelfTestCommand>(); }
+
+}  // namespace spherepow::cli
