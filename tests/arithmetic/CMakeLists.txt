@@ -1,0 +1,9 @@
+spherepow_library(sweep
+  SOURCES accuracy.cc sweep.cc
+  DEPS spherepow_cpu_engine spherepow_gpu_engine)
+if(SPHEREPOW_HAS_CUDA)
+  target_sources(spherepow_sweep PRIVATE sweep_gpu.cu)
+  target_compile_definitions(spherepow_sweep PUBLIC SPHEREPOW_SWEEP_GPU)
+endif()
+
+spherepow_test(sweep SOURCES sweep_test.cc DEPS spherepow_sweep spherepow_engine_harness)
