@@ -30,6 +30,7 @@ endif()
 add_subdirectory(common)
 if(SPHEREPOW_PROGRAMS)
   add_subdirectory(cli)
+  add_subdirectory(prover)
 endif()
 
 if(SPHEREPOW_TESTS)

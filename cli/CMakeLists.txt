@@ -7,14 +7,18 @@ spherepow_library(cli GLUE
     measurement.cc
     nonce_list.cc
     progress.cc
+    prove.cc
     selftest.cc
+    status.cc
     trace.cc
     trace_file.cc
   DEPS
     spherepow_cpu_engine
     spherepow_device
     spherepow_files
+    spherepow_logging
     spherepow_options
+    spherepow_prover_client
     spherepow_selftest)
 
 add_executable(spherepow main.cc)

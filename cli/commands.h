@@ -12,5 +12,7 @@ std::unique_ptr<Command> MakeDistanceCommand();
 std::unique_ptr<Command> MakeEnginesCommand();
 std::unique_ptr<Command> MakeSelfTestCommand();
 std::unique_ptr<Command> MakeTraceCommand();
+std::unique_ptr<Command> MakeProveCommand();
+std::unique_ptr<Command> MakeStatusCommand();
 
 }  // namespace spherepow::cli

@@ -14,6 +14,8 @@ namespace {
 constexpr std::unique_ptr<Command> (*kCommands[])() = {
     MakeEnginesCommand,
     MakeDistanceCommand,
+    MakeProveCommand,
+    MakeStatusCommand,
     MakeBenchCommand,
     MakeSelfTestCommand,
     MakeTraceCommand,

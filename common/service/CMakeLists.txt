@@ -10,14 +10,16 @@ spherepow_library(channel GLUE
 spherepow_library(service GLUE
   SOURCES call_metrics.cc metrics.cc probe_server.cc server.cc
   DEPS spherepow_channel absl::time prometheus-cpp::core
-  PRIVATE_DEPS spherepow_health_api gRPC::grpc++_reflection httplib::httplib anl)
+  PRIVATE_DEPS spherepow_health_api spherepow_options gRPC::grpc++_reflection httplib::httplib anl)
+
+spherepow_library(logging GLUE
+  SOURCES logging.cc
+  DEPS spherepow_base absl::absl_log
+  PRIVATE_DEPS spherepow_files absl::log_globals absl::log_initialize)
 
 spherepow_library(program GLUE
-  SOURCES logging.cc program.cc
-  DEPS spherepow_engines spherepow_service absl::absl_log
-  PRIVATE_DEPS absl::log_globals absl::log_initialize CLI11::CLI11 nlohmann_json::nlohmann_json)
+  SOURCES program.cc
+  DEPS spherepow_logging spherepow_options spherepow_service)
 
-set_source_files_properties(metrics.cc program.cc PROPERTIES
-  COMPILE_DEFINITIONS SPHEREPOW_VERSION="${PROJECT_VERSION}")
-# Optimising these header-only libraries would take half a minute and gain nothing.
-set_source_files_properties(logging.cc probe_server.cc program.cc PROPERTIES COMPILE_OPTIONS -O0)
+# Optimising cpp-httplib would take half a minute and gain nothing.
+set_source_files_properties(probe_server.cc PROPERTIES COMPILE_OPTIONS -O0)

@@ -1,10 +1,8 @@
 #include "common/service/convert.h"
 
-#include <cmath>
-
 #include "absl/strings/str_format.h"
 #include "common/base/status_macros.h"
-#include "common/base/text.h"
+#include "common/protocol/proofs.h"
 #include "spherepow/v1/types.pb.h"
 
 namespace spherepow {
@@ -78,24 +76,7 @@ v1::Round ToProto(const Round& round, std::string_view arithmetic_id) {
 }
 
 absl::StatusOr<std::vector<Proof>> FromProto(const v1::ProofBatch& message) {
-  const int count = message.nonces_size();
-  if (message.distances_size() != count) {
-    const bool short_of_distances = message.distances_size() < count;
-    return absl::InvalidArgumentError(absl::StrFormat(
-        "proofs.%s[%d] is missing: there are %d nonces and %d distances",
-        short_of_distances ? "distances" : "nonces", std::min(count, message.distances_size()),
-        count, message.distances_size()));
-  }
-  std::vector<Proof> proofs(count);
-  for (int i = 0; i < count; ++i) {
-    proofs[i] = {message.nonces(i), message.distances(i)};
-    if (!std::isfinite(proofs[i].distance) || proofs[i].distance < 0) {
-      return absl::InvalidArgumentError(
-          absl::StrFormat("proofs.distances[%d] is %s; it must be finite and not negative", i,
-                          ShortestDecimal(proofs[i].distance)));
-    }
-  }
-  return proofs;
+  return PairProofs(message.nonces(), message.distances());
 }
 
 v1::ProofBatch ToProto(std::span<const Proof> proofs, std::string_view arithmetic_id) {

@@ -18,8 +18,7 @@ class Round;
 absl::StatusOr<Round> FromProto(const v1::Round& message);
 v1::Round ToProto(const Round& round, std::string_view arithmetic_id);
 
-// InvalidArgument, naming the field and the index, if the lists differ in length or a distance is
-// not finite or is negative. An empty batch passes.
+// Refuses what PairProofs does. An empty batch passes.
 absl::StatusOr<std::vector<Proof>> FromProto(const v1::ProofBatch& message);
 v1::ProofBatch ToProto(std::span<const Proof> proofs, std::string_view arithmetic_id);
 

@@ -1,7 +1,6 @@
 #include "common/service/logging.h"
 
 #include <cstdio>
-#include <nlohmann/json.hpp>
 
 #include "absl/base/no_destructor.h"
 #include "absl/log/globals.h"
@@ -9,21 +8,13 @@
 #include "absl/log/log_sink.h"
 #include "absl/log/log_sink_registry.h"
 #include "absl/strings/ascii.h"
-#include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
+#include "common/base/printable.h"
 #include "common/base/text.h"
+#include "common/files/json_writer.h"
 
 namespace spherepow {
 namespace {
-
-// Whatever a library logs, an event stays one line and carries no escape code.
-std::string OneLine(std::string_view message) {
-  std::string line;
-  for (const char& c : message) {
-    line += absl::ascii_isprint(c) ? std::string(1, c) : absl::CHexEscape({&c, 1});
-  }
-  return line;
-}
 
 class StderrSink final : public absl::LogSink {
  public:
@@ -35,14 +26,14 @@ class StderrSink final : public absl::LogSink {
     const std::string level = absl::AsciiStrToLower(absl::LogSeverityName(entry.log_severity()));
     std::string line;
     if (json_) {
-      const nlohmann::json event = {
-          {"time", time},
-          {"level", level},
-          {"source", absl::StrCat(entry.source_basename(), ":", entry.source_line())},
-          {"message", std::string(entry.text_message())}};
-      line = event.dump(-1, ' ', /*ensure_ascii=*/true, nlohmann::json::error_handler_t::replace);
+      line = JsonObject()
+                 .Add("time", time)
+                 .Add("level", level)
+                 .Add("source", absl::StrCat(entry.source_basename(), ":", entry.source_line()))
+                 .Add("message", entry.text_message())
+                 .ToString();
     } else {
-      line = absl::StrCat(time, " ", level, " ", OneLine(entry.text_message()));
+      line = absl::StrCat(time, " ", level, " ", Printable(entry.text_message()));
     }
     line += '\n';
     std::fputs(line.c_str(), stderr);

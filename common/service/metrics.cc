@@ -7,6 +7,7 @@
 #include <fstream>
 
 #include "common/arithmetic/id.h"
+#include "common/options/engine_options.h"
 #include "prometheus/text_serializer.h"
 
 namespace spherepow {
@@ -46,7 +47,7 @@ prometheus::ClientMetric& MetricWriter::AddSample(const std::string& name, const
 
 void WriteProcessMetrics(MetricWriter& writer) {
   writer.Gauge("spherepow_build_info", "Always 1; the labels give the build.", 1,
-               {{"version", SPHEREPOW_VERSION}, {"arithmetic_id", kArithmeticId}});
+               {{"version", Version()}, {"arithmetic_id", kArithmeticId}});
   writer.Gauge("process_start_time_seconds", "When the process started, in Unix time.",
                static_cast<double>(kProcessStart));
   writer.Counter("process_cpu_seconds_total", "User and system CPU time.",

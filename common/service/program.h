@@ -1,22 +1,15 @@
 // What a service's main function does besides making the service: options, logs and signals.
 #pragma once
 
-#include <cstdint>
 #include <functional>
-#include <memory>
 #include <string>
-#include <variant>
-#include <vector>
 
 #include "absl/status/status.h"
-#include "common/engine/registry.h"
+#include "common/options/command_line.h"
 #include "common/service/endpoint.h"
 #include "common/service/logging.h"
 #include "common/service/metrics.h"
 
-namespace CLI {
-class App;
-}
 namespace grpc {
 class Service;
 }
@@ -36,18 +29,11 @@ struct ServiceHooks {
 // One to a process, used from the main thread before any other thread exists.
 class ServiceProgram {
  public:
-  using Target =
-      std::variant<std::string*, bool*, int*, int64_t*, double*, std::vector<std::string>*>;
+  ServiceProgram(const std::string& name, const std::string& summary, const std::string& example,
+                 ServerOptions defaults);
 
-  ServiceProgram(const std::string& name, const std::string& description, ServerOptions defaults);
-  ~ServiceProgram();
-
-  // The option `queue-size` comes from --queue-size, or else from SPHEREPOW_QUEUE_SIZE, or else
-  // from the key "queue-size" in the config file. The target's present value is the default.
-  void Add(const std::string& name, Target target, const std::string& help);
-
-  // --engine, --device, --threads, --batch and --memory-limit.
-  void AddEngineOptions(EngineChoice* choice, LoadOptions* load);
+  // For the service's own options, beside those of the server and the log.
+  Options options() { return command_line_.options(); }
 
   // Reads the options, starts the log and calls `body`. Returns the exit status: 0, or 2 for
   // InvalidArgument, or 3 for any other failure.
@@ -58,12 +44,8 @@ class ServiceProgram {
   absl::Status Serve(grpc::Service& service, const ServiceHooks& hooks);
 
  private:
-  absl::Status ReadEnvironment();
-  absl::Status ReadConfig();
-  absl::Status Prepare();
-
-  const std::unique_ptr<CLI::App> app_;
-  std::string config_path_;
+  const std::string name_;
+  CommandLine command_line_;
   ServerOptions server_;
   LogOptions log_;
 };

@@ -1,0 +1,180 @@
+#include <atomic>
+#include <csignal>
+
+#include "absl/log/absl_log.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "cli/commands.h"
+#include "cli/progress.h"
+#include "common/base/status_macros.h"
+#include "common/base/text.h"
+#include "common/files/proofs_file.h"
+#include "common/files/text_file.h"
+#include "common/options/engine_options.h"
+#include "common/service/client_options.h"
+#include "common/service/logging.h"
+#include "prover/client.h"
+#include "prover/collect.h"
+#include "prover/prover.h"
+
+namespace spherepow::cli {
+namespace {
+
+std::atomic<bool> interrupted = false;
+
+// The first signal stops the round and saves the proofs so far. The second ends the process.
+void CatchInterrupts() {
+  struct sigaction action = {};
+  action.sa_handler = [](int) { interrupted = true; };
+  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  for (const int number : {SIGINT, SIGTERM}) sigaction(number, &action, nullptr);
+}
+
+std::string ProgressLine(const RoundStatus& status) {
+  if (status.phase == Phase::kLoading) return "loading " + DescribeShape(status.round.shape);
+  return absl::StrFormat("%s: %d%s nonces, %d proofs, %.1f nonces/s", PhaseName(status.phase),
+                         status.split_nonces_checked,
+                         status.split.limit ? absl::StrCat(" of ", *status.split.limit) : "",
+                         status.proofs, status.nonces_per_second);
+}
+
+class ProveCommand final : public Command {
+ public:
+  Help help() const override {
+    return {"prove", "Search a round's nonces and save the proofs",
+            "spherepow prove --round examples/tiny.json --count 2000 --out proofs.json\n"
+            "spherepow prove --round round.json --seconds 60 --out proofs.json --server "
+            "127.0.0.1:7460"};
+  }
+
+  void AddOptions(Options options) override {
+    AddRoundOption(options, &round_path_);
+    options.Add("--count", &count_, "Check exactly this node's first N nonces");
+    options.Add("--seconds", &seconds_, "Or search for so long, once the model is loaded")
+        .Value("S");
+    options.Add("--out", &out_path_, "The proofs file to write").Value("FILE").Required();
+    options.Add("--node-id", &node_id_, "Overrides the round file's node_id, which defaults to 0");
+    options.Add("--node-count", &node_count_, "Likewise for node_count, which defaults to 1");
+    engine_options_.AddTo(options);
+    options.Add("--recheck", &local_.recheck, "Compute every proof twice");
+    options.Add("--allow-inexact", &local_.allow_inexact,
+                "Take the torch engine, and mark its proofs as inexact");
+    options.Add("--data-dir", &local_.data_dir, "Keep a journal there, from which a rerun resumes")
+        .Value("DIR");
+    AddClientOptions(options, &client_);
+    options.Add("--reconnect-seconds", &reconnect_seconds_, "How long to wait for a lost server")
+        .Value("S");
+  }
+
+  absl::StatusOr<ExitStatus> Run(const Output& output) override {
+    SP_RETURN_IF_ERROR(CheckUsage());
+    SP_ASSIGN_OR_RETURN(const RoundFile file, ReadRoundFile(round_path_));
+    const NodeNonces node = {node_id_.value_or(file.node_id.value_or(0)),
+                             node_count_.value_or(file.node_count.value_or(1))};
+    const StartRequest request = {file.round, file.arithmetic, {node, count_}};
+    SP_RETURN_IF_ERROR(ValidateSplit(request.split));
+    if (count_ && request.split.size() < *count_) {
+      return absl::InvalidArgumentError(absl::StrCat(
+          "--count is ", *count_, "; this node has only ", request.split.size(), " nonces"));
+    }
+    SP_RETURN_IF_ERROR(CheckWritable(out_path_));
+    SP_RETURN_IF_ERROR(StartLogging({.level = "warning"}));
+    SP_ASSIGN_OR_RETURN(const auto prover, client_.server.empty() ? OpenLocalProver(file.round)
+                                                                  : ConnectToProver(client_));
+    const Collection found = Collect(*prover, request);
+    if (!found.status.ok() && found.proofs.empty()) return found.status;
+
+    ProofsFile proofs = ProofsFile::ForRound(file.round, found.arithmetic);
+    proofs.node_id = node.node_id;
+    proofs.proofs = found.proofs;
+    SP_RETURN_IF_ERROR(WriteProofsFile(out_path_, proofs));
+    if (!found.status.ok()) {
+      return absl::AbortedError(absl::StrCat(found.status.message(), "; the ", found.proofs.size(),
+                                             " proofs so far are in ", Quoted(out_path_)));
+    }
+    output.Print(
+        JsonObject()
+            .Add("checked", found.checked)
+            .Add("proofs", found.proofs.size())
+            .Add("nonces_per_second", found.nonces_per_second),
+        absl::StrFormat("checked %d nonces at %.1f nonces/s; %d proofs are in %s", found.checked,
+                        found.nonces_per_second, found.proofs.size(), Quoted(out_path_)));
+    return kExitSuccess;
+  }
+
+ private:
+  absl::Status CheckUsage() const {
+    if (count_.has_value() == seconds_.has_value()) {
+      return absl::InvalidArgumentError("give either --count or --seconds");
+    }
+    if (count_.value_or(1) < 1) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("--count is ", *count_, "; it must be at least 1"));
+    }
+    if (seconds_.value_or(1) <= 0) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("--seconds is ", *seconds_, "; it must be above 0"));
+    }
+    if (reconnect_seconds_ < 0) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("--reconnect-seconds is ", reconnect_seconds_, "; it must not be negative"));
+    }
+    if (client_.server.empty() && (client_.tls.enabled() || !client_.server_name.empty())) {
+      return absl::InvalidArgumentError("the TLS options need --server");
+    }
+    if (!client_.server.empty() && (engine_options_.given() || local_.recheck ||
+                                    local_.allow_inexact || !local_.data_dir.empty())) {
+      return absl::InvalidArgumentError(
+          "with --server, the engine's options, --recheck, --allow-inexact and --data-dir belong "
+          "to spherepow-prover");
+    }
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<std::unique_ptr<ProverApi>> OpenLocalProver(const Round& round) {
+    SP_RETURN_IF_ERROR(engine_options_.MakeEngineFor(ModelSpec::ForRound(round)).status());
+    SP_ASSIGN_OR_RETURN(const auto engines, engine_options_.MakeEngines());
+    local_.load = engine_options_.load;
+    return Prover::Open(engines, local_);
+  }
+
+  Collection Collect(ProverApi& prover, const StartRequest& request) const {
+    Progress progress;
+    std::string problem;
+    CollectOptions options;
+    if (seconds_) options.duration = absl::Seconds(*seconds_);
+    options.reconnect_patience = absl::Seconds(client_.server.empty() ? 0 : reconnect_seconds_);
+    options.connect_patience = std::min(options.connect_patience, options.reconnect_patience);
+    options.interrupted = [] { return interrupted.load(); };
+    options.on_progress = [&](const RoundStatus& status) {
+      if (std::exchange(problem, status.problem).empty() && status.phase == Phase::kPaused) {
+        progress.Clear();
+        ABSL_LOG(WARNING) << "the round is paused: " << problem;
+      }
+      progress.Show(ProgressLine(status));
+    };
+    options.on_outage = [&](const absl::Status& why) {
+      progress.Clear();
+      ABSL_LOG(WARNING) << why.message() << "; reconnecting";
+    };
+    CatchInterrupts();
+    return CollectProofs(prover, request, options);
+  }
+
+  std::string round_path_;
+  std::string out_path_;
+  std::optional<int64_t> count_;
+  std::optional<double> seconds_;
+  std::optional<int64_t> node_id_;
+  std::optional<int64_t> node_count_;
+  double reconnect_seconds_ = absl::ToDoubleSeconds(CollectOptions().reconnect_patience);
+  EngineOptions engine_options_;
+  ProverOptions local_;
+  ClientOptions client_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeProveCommand() { return std::make_unique<ProveCommand>(); }
+
+}  // namespace spherepow::cli

@@ -1,0 +1,143 @@
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/time/clock.h"
+#include "cli/commands.h"
+#include "common/base/printable.h"
+#include "common/base/status_macros.h"
+#include "common/base/text.h"
+#include "common/files/round_file.h"
+#include "common/service/client_options.h"
+#include "common/service/logging.h"
+#include "prover/client.h"
+
+namespace spherepow::cli {
+namespace {
+
+std::optional<double> SecondsToFirstBatch(const RoundStatus& status) {
+  if (!status.start_time || !status.first_batch_time) return std::nullopt;
+  return absl::ToDoubleSeconds(*status.first_batch_time - *status.start_time);
+}
+
+void AddRound(const RoundStatus& status, JsonObject& json) {
+  json.Add("round_id", status.id)
+      .Add("round", RoundToJson({.round = status.round,
+                                 .node_id = status.split.node.node_id,
+                                 .node_count = status.split.node.node_count,
+                                 .arithmetic = status.arithmetic}))
+      .Add("checked", status.nonces_checked)
+      .Add("proofs", status.proofs)
+      .Add("nonces_per_second", status.nonces_per_second);
+  if (status.split.limit) json.Add("nonce_limit", *status.split.limit);
+  if (const auto seconds = SecondsToFirstBatch(status)) json.Add("first_batch_seconds", *seconds);
+  if (!status.problem.empty()) json.Add("problem", status.problem);
+}
+
+JsonObject StatusJson(const ProverStatus& status) {
+  JsonObject json;
+  json.Add("phase", status.round ? PhaseName(status.round->phase) : "idle");
+  if (status.round) AddRound(*status.round, json);
+  std::vector<JsonObject> devices;
+  for (const DeviceStatus& device : status.devices) {
+    JsonObject& entry = devices.emplace_back();
+    entry.Add("device", device.device)
+        .Add("engine", device.engine)
+        .Add("hardware", device.hardware)
+        .Add("state", DeviceStateName(device.state))
+        .Add("checked", device.nonces_checked)
+        .Add("proofs", device.proofs)
+        .Add("nonces_per_second", device.nonces_per_second)
+        .Add("batch_size", device.batch_size)
+        .Add("memory_bytes", device.memory_bytes)
+        .Add("load_seconds", device.load_seconds);
+    if (!device.problem.empty()) entry.Add("problem", device.problem);
+  }
+  json.Add("devices", devices);
+  return json;
+}
+
+std::string RoundText(const RoundStatus& status) {
+  const Round& round = status.round;
+  std::string text = absl::StrFormat(
+      "round    %s: %s%s%s\nblock    %d, hash %s\nkey      %s\nmodel    %s, %s, %s; r_target %s\n"
+      "node     %d of %d%s\nfound    %d proofs in %d nonces, at %.1f nonces/s",
+      Printable(status.id), PhaseName(status.phase), status.problem.empty() ? "" : ": ",
+      Printable(status.problem), round.block_height, Quoted(round.block_hash),
+      Quoted(round.public_key), DescribeShape(round.shape), ProfileName(round.profile),
+      Printable(status.arithmetic), ShortestDecimal(round.r_target), status.split.node.node_id,
+      status.split.node.node_count,
+      status.split.limit ? absl::StrCat(", its first ", *status.split.limit, " nonces") : "",
+      status.proofs, status.nonces_checked, status.nonces_per_second);
+  if (const auto seconds = SecondsToFirstBatch(status)) {
+    absl::StrAppendFormat(&text, "; first batch after %.2f s", *seconds);
+  }
+  return text;
+}
+
+std::string StatusText(const ProverStatus& status) {
+  std::string text = status.round ? RoundText(*status.round) : "no round yet";
+  absl::StrAppendFormat(&text, "\n\n%-8s %-10s %-14s %10s %8s %10s %6s %9s", "device", "engine",
+                        "state", "nonces", "proofs", "nonces/s", "batch", "memory");
+  for (const DeviceStatus& device : status.devices) {
+    absl::StrAppendFormat(&text, "\n%-8s %-10s %-14s %10d %8d %10.1f %6d %9s",
+                          Printable(device.device), Printable(device.engine),
+                          DeviceStateName(device.state), device.nonces_checked, device.proofs,
+                          device.nonces_per_second, device.batch_size,
+                          HumanBytes(device.memory_bytes));
+    if (!device.problem.empty()) absl::StrAppend(&text, "\n  ", Printable(device.problem));
+  }
+  return text;
+}
+
+class StatusCommand final : public Command {
+ public:
+  Help help() const override {
+    return {"status", "Show a prover's round and its devices",
+            "spherepow status --server 127.0.0.1:7460 --watch"};
+  }
+
+  void AddOptions(Options options) override {
+    AddClientOptions(options, &client_);
+    options.Add("--round-id", &round_id_, "An earlier round, in place of the current one")
+        .Value("ID");
+    options.Add("--watch", &watch_, "Show it again every second, until interrupted");
+  }
+
+  absl::StatusOr<ExitStatus> Run(const Output& output) override {
+    SP_RETURN_IF_ERROR(StartLogging({.level = "warning"}));
+    SP_ASSIGN_OR_RETURN(const auto prover, ConnectToProver(client_, absl::Seconds(20)));
+    SP_ASSIGN_OR_RETURN(const ProverStatus first, prover->GetStatus(round_id_));
+    Show(output, first);
+    // From here on, a prover that is away may come back.
+    while (watch_ && std::fflush(stdout) == 0) {
+      absl::SleepFor(absl::Seconds(1));
+      const absl::StatusOr<ProverStatus> status = prover->GetStatus(round_id_);
+      if (status.ok()) {
+        Show(output, *status);
+      } else {
+        ReportAndExitStatus("spherepow status", status.status());
+      }
+    }
+    return kExitSuccess;
+  }
+
+ private:
+  void Show(const Output& output, const ProverStatus& status) const {
+    const char* clear_screen = watch_ && isatty(STDOUT_FILENO) == 1 ? "\x1b[H\x1b[J" : "";
+    output.Print(StatusJson(status),
+                 absl::StrCat(clear_screen, StatusText(status), watch_ ? "\n" : ""));
+  }
+
+  ClientOptions client_ = {.server = "127.0.0.1:7460"};
+  std::string round_id_;
+  bool watch_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeStatusCommand() { return std::make_unique<StatusCommand>(); }
+
+}  // namespace spherepow::cli

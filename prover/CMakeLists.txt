@@ -1,0 +1,21 @@
+find_package(SQLite3 REQUIRED)
+
+# The core links no gRPC, so that ThreadSanitizer can check it.
+spherepow_library(prover GLUE
+  SOURCES
+    api.cc backlog.cc collect.cc coordinator.cc database.cc interval_set.cc journal.cc
+    journal_format.cc nonces.cc prover.cc search.cc worker.cc
+  DEPS spherepow_device spherepow_selftest Threads::Threads
+  PRIVATE_DEPS spherepow_files absl::absl_log absl::crc32c ${SQLite3_LIBRARIES})
+
+spherepow_library(prover_client GLUE
+  SOURCES client.cc messages.cc
+  DEPS spherepow_channel spherepow_convert spherepow_prover spherepow_prover_api)
+
+spherepow_library(prover_service GLUE
+  SOURCES metrics.cc service.cc
+  DEPS spherepow_prover_client spherepow_service
+  PRIVATE_DEPS spherepow_options)
+
+add_executable(spherepow-prover main.cc)
+target_link_libraries(spherepow-prover PRIVATE spherepow_program spherepow_prover_service)

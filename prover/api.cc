@@ -1,0 +1,25 @@
+#include "prover/api.h"
+
+#include <initializer_list>
+
+namespace spherepow {
+namespace {
+
+// The enums count from 1.
+std::string NameOf(int value, std::initializer_list<const char*> names) {
+  return value >= 1 && value <= std::ssize(names) ? names.begin()[value - 1] : "unknown";
+}
+
+}  // namespace
+
+std::string PhaseName(Phase phase) {
+  return NameOf(static_cast<int>(phase), {"loading", "loaded", "searching", "paused", "stopping",
+                                          "stopped", "finished", "failed"});
+}
+
+std::string DeviceStateName(DeviceState state) {
+  return NameOf(static_cast<int>(state),
+                {"idle", "loading", "loaded", "searching", "out_of_service"});
+}
+
+}  // namespace spherepow

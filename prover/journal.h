@@ -1,0 +1,85 @@
+// The prover's memory on disk: its recent rounds, their finished ranges and their proofs.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/base/thread_annotations.h"
+#include "absl/status/statusor.h"
+#include "common/protocol/round.h"
+#include "prover/database.h"
+#include "prover/nonces.h"
+
+namespace spherepow {
+
+inline constexpr int64_t kJournalVersion = 1;
+inline constexpr char kJournalFile[] = "journal.sqlite3";
+
+// What was last asked of a round. The numbers are stored.
+enum class Intent { kStop = 0, kLoad = 1, kSearch = 2 };
+
+struct RoundRecord {
+  std::string id;
+  int64_t number = 0;   // What its proofs and ranges are filed under.
+  int64_t started = 0;  // Highest for the round that was started last.
+  Round round;
+  std::string arithmetic;
+  NonceSplit split;
+  Intent intent = Intent::kStop;  // Only that of the round started last means anything.
+  int64_t nonces_checked = 0;
+  int64_t proofs = 0;
+  FinishedRanges finished;
+};
+
+// Work that is committed as one.
+struct Progress {
+  NodeNonces node = {};
+  IntervalSet finished = {};  // All that is finished under that split, old and new.
+  int64_t new_nonces = 0;
+  std::vector<Proof> new_proofs = {};
+};
+
+// Thread-safe. A change is on the disk when its call returns OK, and has no effect otherwise.
+// Errors name the file.
+class Journal {
+ public:
+  // Makes the folder and the file if need be, and holds the file until it is destroyed. A file that
+  // is newer, damaged or held already is refused and left as it is. With an empty `folder` the
+  // journal is in memory.
+  static absl::StatusOr<std::unique_ptr<Journal>> Open(const std::string& folder, int keep_rounds);
+
+  // Makes this round the one started last, with a fresh id if it is new. Then only the
+  // `keep_rounds` rounds that were started last remain.
+  absl::StatusOr<RoundRecord> Start(const Round& round, const std::string& arithmetic,
+                                    const NonceSplit& split, Intent intent);
+  absl::Status Stop(const std::string& id);
+  absl::Status Commit(const std::string& id, const Progress& progress);
+
+  // These two never wait for the disk. An unknown id is NotFound, here and above.
+  absl::StatusOr<RoundRecord> Find(const std::string& id) const;
+  std::optional<RoundRecord> Latest() const;
+
+  // Exactly `count` proofs from `position` on, in the order of their commits.
+  absl::StatusOr<std::vector<Proof>> ReadProofs(const std::string& id, int64_t position,
+                                                int64_t count);
+
+ private:
+  Journal(std::string path, Database database, int keep_rounds);
+
+  std::vector<RoundRecord> records() const;
+  absl::Status Update(const RoundRecord& record, const std::vector<Proof>& new_proofs);
+  absl::Status Named(const absl::Status& status) const;
+
+  const std::string path_;
+  const int keep_rounds_;
+  std::mutex disk_mutex_;  // Taken before the other, and held by whoever changes records_.
+  Database database_ ABSL_GUARDED_BY(disk_mutex_);
+  mutable std::mutex records_mutex_;
+  std::vector<RoundRecord> records_ ABSL_GUARDED_BY(records_mutex_);  // In the order of `started`.
+};
+
+}  // namespace spherepow

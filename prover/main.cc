@@ -1,0 +1,98 @@
+// spherepow-prover: searches nonces and serves their proofs (docs/prover.md).
+#include <algorithm>
+#include <cstdlib>
+
+#include "absl/log/absl_log.h"
+#include "absl/strings/str_cat.h"
+#include "common/base/status_macros.h"
+#include "common/base/text.h"
+#include "common/options/engine_options.h"
+#include "common/service/program.h"
+#include "prover/metrics.h"
+#include "prover/prover.h"
+#include "prover/service.h"
+
+namespace spherepow {
+namespace {
+
+struct Settings {
+  EngineOptions engine;
+  ProverOptions prover;
+  double stop_timeout = absl::ToDoubleSeconds(prover.stop_timeout);
+  double device_timeout = absl::ToDoubleSeconds(prover.device_timeout);
+
+  void AddTo(Options options) {
+    options
+        .Add("--data-dir", &prover.data_dir,
+             "The journal's folder; by default spherepow/ in $XDG_STATE_HOME or ~/.local/state")
+        .Value("DIR");
+    options.Add("--keep-rounds", &prover.keep_rounds, "How many of the last rounds to keep");
+    engine.AddTo(options);
+    options.Add("--recheck", &prover.recheck, "Compute every proof twice");
+    options.Add("--allow-inexact", &prover.allow_inexact,
+                "Take the torch engine, and mark its proofs as inexact");
+    options.Add("--stop-timeout", &stop_timeout, "How long a stop waits for the last check")
+        .Value("SECONDS");
+    options.Add("--device-timeout", &device_timeout, "After how long a silent GPU has hung")
+        .Value("SECONDS");
+  }
+};
+
+absl::StatusOr<absl::Duration> PositiveSeconds(const char* option, double seconds) {
+  if (seconds > 0) return absl::Seconds(seconds);
+  return absl::InvalidArgumentError(absl::StrCat(option, " is ", seconds, "; it must be above 0"));
+}
+
+absl::StatusOr<std::string> DefaultDataDir() {
+  for (const auto& [variable, below] :
+       {std::pair{"XDG_STATE_HOME", "/spherepow"}, {"HOME", "/.local/state/spherepow"}}) {
+    const char* folder = std::getenv(variable);
+    if (folder != nullptr && *folder != '\0') return absl::StrCat(folder, below);
+  }
+  return absl::InvalidArgumentError("data-dir is needed, since HOME is not set");
+}
+
+absl::Status Serve(ServiceProgram& program, const Settings& settings) {
+  ProverOptions options = settings.prover;
+  options.load = settings.engine.load;
+  SP_ASSIGN_OR_RETURN(options.stop_timeout, PositiveSeconds("stop-timeout", settings.stop_timeout));
+  SP_ASSIGN_OR_RETURN(options.device_timeout,
+                      PositiveSeconds("device-timeout", settings.device_timeout));
+  options.batch_grace = std::min(options.batch_grace, options.stop_timeout);
+  if (options.data_dir.empty()) {
+    SP_ASSIGN_OR_RETURN(options.data_dir, DefaultDataDir());
+  }
+  SP_ASSIGN_OR_RETURN(const auto engines, settings.engine.MakeEngines());
+  SP_ASSIGN_OR_RETURN(const std::unique_ptr<Prover> prover, Prover::Open(engines, options));
+  ABSL_LOG(INFO) << "the journal is in " << Quoted(options.data_dir);
+  for (const WorkerReport& worker : prover->workers()) {
+    ABSL_LOG(INFO) << "device " << worker.status.device << " (" << worker.status.hardware
+                   << ") runs the engine " << worker.status.engine;
+  }
+  SP_RETURN_IF_ERROR(
+      program.Serve(*MakeProverService(*prover),
+                    {.metrics = [&](MetricWriter& writer) { WriteProverMetrics(*prover, writer); },
+                     .readiness = [&] { return prover->Readiness(); },
+                     .drain = [&] { prover->Drain(); }}));
+  // All is committed, and the thread of a hung device could never be joined.
+  for (const WorkerReport& worker : prover->workers()) {
+    if (worker.outage == Outage::kHang) std::_Exit(0);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+}  // namespace spherepow
+
+int main(int argc, char** argv) {
+  constexpr int kLargestRequestBytes = 1 << 20;
+  spherepow::ServiceProgram program(
+      "spherepow-prover", "Searches nonces on every device, and streams the proofs over gRPC.",
+      "spherepow-prover --listen 127.0.0.1:7460 --metrics 127.0.0.1:7461 --data-dir journal",
+      {.listen = "127.0.0.1:7460",
+       .metrics = "127.0.0.1:7461",
+       .max_message_bytes = kLargestRequestBytes});
+  spherepow::Settings settings;
+  settings.AddTo(program.options());
+  return program.Run(argc, argv, [&] { return spherepow::Serve(program, settings); });
+}

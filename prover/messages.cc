@@ -1,0 +1,157 @@
+#include "prover/messages.h"
+
+#include "common/base/status_macros.h"
+#include "common/service/convert.h"
+
+namespace spherepow {
+namespace {
+
+static_assert(static_cast<int>(Phase::kFailed) == v1::Phase_MAX);
+static_assert(static_cast<int>(DeviceState::kOutOfService) == v1::DeviceState_MAX);
+
+v1::NonceSplit SplitToProto(const NonceSplit& split) {
+  v1::NonceSplit message;
+  message.set_node_id(split.node.node_id);
+  message.set_node_count(split.node.node_count);
+  if (split.limit) message.set_nonce_limit(*split.limit);
+  return message;
+}
+
+absl::StatusOr<NonceSplit> SplitFromProto(const v1::NonceSplit& message) {
+  NonceSplit split = {{message.node_id(), message.node_count() == 0 ? 1 : message.node_count()}};
+  if (message.has_nonce_limit()) split.limit = message.nonce_limit();
+  SP_RETURN_IF_ERROR(ValidateSplit(split));
+  return split;
+}
+
+void SetTime(absl::Time time, google::protobuf::Timestamp* message) {
+  const timespec parts = absl::ToTimespec(time);
+  message->set_seconds(parts.tv_sec);
+  message->set_nanos(static_cast<int32_t>(parts.tv_nsec));
+}
+
+absl::Time TimeOf(const google::protobuf::Timestamp& message) {
+  return absl::FromUnixSeconds(message.seconds()) + absl::Nanoseconds(message.nanos());
+}
+
+}  // namespace
+
+v1::StartRoundRequest ToProto(const StartRequest& request) {
+  v1::StartRoundRequest message;
+  *message.mutable_round() = ToProto(request.round, request.arithmetic);
+  *message.mutable_split() = SplitToProto(request.split);
+  message.set_load_only(request.load_only);
+  return message;
+}
+
+absl::StatusOr<StartRequest> FromProto(const v1::StartRoundRequest& message) {
+  StartRequest request;
+  SP_ASSIGN_OR_RETURN(request.round, FromProto(message.round()));
+  SP_ASSIGN_OR_RETURN(request.split, SplitFromProto(message.split()));
+  request.arithmetic = message.round().arithmetic_id();
+  request.load_only = message.load_only();
+  return request;
+}
+
+v1::RoundStatus ToProto(const RoundStatus& status) {
+  v1::RoundStatus message;
+  message.set_round_id(status.id);
+  *message.mutable_round() = ToProto(status.round, status.arithmetic);
+  *message.mutable_split() = SplitToProto(status.split);
+  message.set_phase(static_cast<v1::Phase>(status.phase));
+  message.set_problem(status.problem);
+  message.set_nonces_checked(status.nonces_checked);
+  message.set_split_nonces_checked(status.split_nonces_checked);
+  message.set_proofs(status.proofs);
+  message.set_nonces_per_second(status.nonces_per_second);
+  for (const NonceRange& range : status.finished_ranges) {
+    v1::NonceRange& entry = *message.add_finished_ranges();
+    entry.set_first(range.first);
+    entry.set_stride(range.stride);
+    entry.set_count(range.count);
+  }
+  if (status.start_time) SetTime(*status.start_time, message.mutable_start_time());
+  if (status.first_batch_time) {
+    SetTime(*status.first_batch_time, message.mutable_first_batch_time());
+  }
+  return message;
+}
+
+absl::StatusOr<RoundStatus> FromProto(const v1::RoundStatus& message) {
+  RoundStatus status;
+  status.id = message.round_id();
+  SP_ASSIGN_OR_RETURN(status.round, FromProto(message.round()));
+  status.arithmetic = message.round().arithmetic_id();
+  SP_ASSIGN_OR_RETURN(status.split, SplitFromProto(message.split()));
+  status.phase = static_cast<Phase>(message.phase());
+  status.problem = message.problem();
+  status.nonces_checked = message.nonces_checked();
+  status.split_nonces_checked = message.split_nonces_checked();
+  status.proofs = message.proofs();
+  status.nonces_per_second = message.nonces_per_second();
+  for (const v1::NonceRange& range : message.finished_ranges()) {
+    status.finished_ranges.push_back({range.first(), range.stride(), range.count()});
+  }
+  if (message.has_start_time()) status.start_time = TimeOf(message.start_time());
+  if (message.has_first_batch_time()) status.first_batch_time = TimeOf(message.first_batch_time());
+  return status;
+}
+
+v1::GetStatusResponse ToProto(const ProverStatus& status) {
+  v1::GetStatusResponse message;
+  if (status.round) *message.mutable_status() = ToProto(*status.round);
+  for (const DeviceStatus& device : status.devices) {
+    v1::DeviceStatus& entry = *message.add_devices();
+    entry.set_device(device.device);
+    entry.set_engine(device.engine);
+    entry.set_hardware(device.hardware);
+    entry.set_state(static_cast<v1::DeviceState>(device.state));
+    entry.set_problem(device.problem);
+    entry.set_nonces_checked(device.nonces_checked);
+    entry.set_proofs(device.proofs);
+    entry.set_nonces_per_second(device.nonces_per_second);
+    entry.set_batch_size(device.batch_size);
+    entry.set_memory_bytes(device.memory_bytes);
+    entry.set_load_seconds(device.load_seconds);
+  }
+  return message;
+}
+
+absl::StatusOr<ProverStatus> FromProto(const v1::GetStatusResponse& message) {
+  ProverStatus status;
+  if (message.has_status()) {
+    SP_ASSIGN_OR_RETURN(status.round, FromProto(message.status()));
+  }
+  for (const v1::DeviceStatus& entry : message.devices()) {
+    status.devices.push_back({.device = entry.device(),
+                              .engine = entry.engine(),
+                              .hardware = entry.hardware(),
+                              .state = static_cast<DeviceState>(entry.state()),
+                              .problem = entry.problem(),
+                              .nonces_checked = entry.nonces_checked(),
+                              .proofs = entry.proofs(),
+                              .nonces_per_second = entry.nonces_per_second(),
+                              .batch_size = entry.batch_size(),
+                              .memory_bytes = entry.memory_bytes(),
+                              .load_seconds = entry.load_seconds()});
+  }
+  return status;
+}
+
+v1::StreamProofsResponse ToProto(const ProofUpdate& update) {
+  v1::StreamProofsResponse message;
+  *message.mutable_proofs() = ToProto(update.proofs, update.status.arithmetic);
+  message.set_next_cursor(update.next_cursor);
+  *message.mutable_status() = ToProto(update.status);
+  return message;
+}
+
+absl::StatusOr<ProofUpdate> FromProto(const v1::StreamProofsResponse& message) {
+  ProofUpdate update;
+  SP_ASSIGN_OR_RETURN(update.proofs, FromProto(message.proofs()));
+  update.next_cursor = message.next_cursor();
+  SP_ASSIGN_OR_RETURN(update.status, FromProto(message.status()));
+  return update;
+}
+
+}  // namespace spherepow

@@ -1,0 +1,56 @@
+#include "prover/metrics.h"
+
+#include "common/protocol/pass_rate.h"
+
+namespace spherepow {
+namespace {
+
+void WriteDevice(const WorkerReport& worker, MetricWriter& writer) {
+  const DeviceStatus& status = worker.status;
+  const MetricLabels labels = {{"device", status.device}, {"engine", status.engine}};
+  writer.Counter("spherepow_prover_nonces_total", "Nonces checked and committed.",
+                 worker.lifetime.nonces, labels);
+  writer.Counter("spherepow_prover_proofs_total", "Proofs committed.", worker.lifetime.proofs,
+                 labels);
+  writer.Gauge("spherepow_prover_nonces_per_second", "Sustained rate while searching, else 0.",
+               status.state == DeviceState::kSearching ? status.nonces_per_second : 0, labels);
+  writer.Gauge("spherepow_prover_model_load_seconds", "How long the last model took to load.",
+               status.load_seconds, labels);
+  writer.Gauge("spherepow_prover_model_memory_bytes", "Memory that the model holds.",
+               status.memory_bytes, labels);
+  writer.Gauge("spherepow_device_in_service", "1 until the device fails a test or a check.",
+               worker.outage == Outage::kNone ? 1 : 0, labels);
+  writer.Counter("spherepow_self_test_failures_total", "Failed self-tests.",
+                 worker.outage == Outage::kSelfTest ? 1 : 0, labels);
+}
+
+void WriteRound(const std::optional<RoundStatus>& round, MetricWriter& writer) {
+  for (int number = 1; number <= static_cast<int>(Phase::kFailed); ++number) {
+    const auto phase = static_cast<Phase>(number);
+    writer.Gauge("spherepow_prover_phase", "1 for the current round's phase.",
+                 round && round->phase == phase ? 1 : 0, {{"phase", PhaseName(phase)}});
+  }
+  if (!round) return;
+  writer.Gauge("spherepow_prover_round_nonces", "Nonces checked in the current round.",
+               round->nonces_checked);
+  writer.Gauge("spherepow_prover_round_proofs", "Proofs of the current round.", round->proofs);
+  writer.Gauge("spherepow_prover_expected_pass_ratio",
+               "Share of nonces that should be proofs in the current round.",
+               ExpectedPassRate(round->round.shape.vocab_size, round->round.r_target));
+  if (round->nonces_checked > 0) {
+    writer.Gauge("spherepow_prover_observed_pass_ratio",
+                 "Share of nonces that were proofs in the current round.",
+                 static_cast<double>(round->proofs) / static_cast<double>(round->nonces_checked));
+  }
+}
+
+}  // namespace
+
+void WriteProverMetrics(Prover& prover, MetricWriter& writer) {
+  for (const WorkerReport& worker : prover.workers()) WriteDevice(worker, writer);
+  WriteRound(prover.GetStatus("").value_or(ProverStatus()).round, writer);
+  writer.Counter("spherepow_prover_journal_errors_total", "Commits to the journal that failed.",
+                 prover.journal_errors());
+}
+
+}  // namespace spherepow

@@ -1,0 +1,11 @@
+// The prover's series (docs/operations.md).
+#pragma once
+
+#include "common/service/metrics.h"
+#include "prover/prover.h"
+
+namespace spherepow {
+
+void WriteProverMetrics(Prover& prover, MetricWriter& writer);
+
+}  // namespace spherepow

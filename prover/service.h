@@ -1,0 +1,17 @@
+// A prover as a gRPC service.
+#pragma once
+
+#include <memory>
+
+#include "prover/api.h"
+
+namespace grpc {
+class Service;
+}
+
+namespace spherepow {
+
+// Implements spherepow.v1.ProverService, for Server::Start. `prover` must outlive it.
+std::shared_ptr<grpc::Service> MakeProverService(ProverApi& prover);
+
+}  // namespace spherepow
