@@ -14,7 +14,6 @@ namespace spherepow::testing {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KnownAnswer, nonce, distance_bits, residual_fp16_sha256)
 
 std::vector<KnownAnswer> ReadKnownAnswers(const std::string& shape_name, Profile profile) {
-  if (!std::ifstream(kKnownAnswersPath)) return {};
   const nlohmann::json file = nlohmann::json::parse(std::ifstream(kKnownAnswersPath));
   return file.at(kArithmeticId).at(shape_name).at(ProfileName(profile));
 }

@@ -97,7 +97,6 @@ TEST_P(KnownAnswers, AreReproducedInBothProfiles) {
   if (budget_.known_answers == 0) GTEST_SKIP() << "too slow on this engine";
   for (const Profile profile : {Profile::kGonka, Profile::kSealed}) {
     const std::vector<KnownAnswer> known = ReadKnownAnswers(shape_, profile);
-    if (known.empty()) GTEST_SKIP() << "not recorded yet";
     std::vector<int64_t> nonces(budget_.known_answers);
     for (size_t i = 0; i < nonces.size(); ++i) nonces[i] = known.at(i).nonce;
     ASSERT_OK_AND_ASSIGN(const auto answers, ComputeAnswers(*engine_, shape_, profile, nonces));
