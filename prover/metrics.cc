@@ -1,6 +1,6 @@
 #include "prover/metrics.h"
 
-#include "common/protocol/pass_rate.h"
+#include "common/protocol/difficulty.h"
 
 namespace spherepow {
 namespace {
@@ -36,7 +36,7 @@ void WriteRound(const std::optional<RoundStatus>& round, MetricWriter& writer) {
   writer.Gauge("spherepow_prover_round_proofs", "Proofs of the current round.", round->proofs);
   writer.Gauge("spherepow_prover_expected_pass_ratio",
                "Share of nonces that should be proofs in the current round.",
-               ExpectedPassRate(round->round.shape.vocab_size, round->round.r_target));
+               PassRate(round->round.shape.vocab_size, round->round.r_target));
   if (round->nonces_checked > 0) {
     writer.Gauge("spherepow_prover_observed_pass_ratio",
                  "Share of nonces that were proofs in the current round.",
