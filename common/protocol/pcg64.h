@@ -41,22 +41,38 @@ struct Pcg64 {
   }
 };
 
-// Turns `places`, which holds 0..n−1, into the stream's permutation of n. Needs n <= 2^32.
-template <typename Index>
-SP_HOST_DEVICE void Shuffle(Pcg64 stream, Index* places, int64_t n) {
-  auto i = static_cast<uint32_t>(n > 0 ? n - 1 : 0);
-  uint32_t mask = 0xffffffff;
-  while (i > 0) {
-    uint64_t draw = stream.Draw();
-    for (int half = 0; half < 2 && i > 0; ++half, draw >>= 32) {
-      while (mask >> 1 >= i) mask >>= 1;
-      const uint32_t j = static_cast<uint32_t>(draw) & mask;
-      if (j > i) continue;
-      const Index held = places[j];
-      places[j] = places[i];
-      places[i--] = held;
-    }
+// Turns `places`, which holds 0..n−1, into a stream's permutation of n, one draw at a time.
+// Needs n <= 2^32.
+class Shuffler {
+ public:
+  SP_HOST_DEVICE Shuffler(uint32_t* places, int64_t n)
+      : places_(places), i_(static_cast<uint32_t>(n > 0 ? n - 1 : 0)) {
+    while (mask_ < i_) mask_ = 2 * mask_ + 1;
   }
-}
+
+  SP_HOST_DEVICE bool done() const { return i_ == 0; }
+
+  // Does nothing once done.
+  SP_HOST_DEVICE void Take(uint64_t draw) {
+    TakeHalf(static_cast<uint32_t>(draw));
+    TakeHalf(static_cast<uint32_t>(draw >> 32));
+  }
+
+ private:
+  // A refused value swaps place i with itself, which spares a branch that no one can predict.
+  SP_HOST_DEVICE void TakeHalf(uint32_t value) {
+    const bool accepted = (value & mask_) <= i_ && i_ > 0;
+    const uint32_t j = accepted ? value & mask_ : i_;
+    const uint32_t held = places_[j];
+    places_[j] = places_[i_];
+    places_[i_] = held;
+    i_ -= accepted ? 1 : 0;
+    mask_ >>= mask_ >> 1 >= i_ ? 1 : 0;
+  }
+
+  uint32_t* places_;
+  uint32_t i_;
+  uint32_t mask_ = 0;
+};
 
 }  // namespace spherepow

@@ -94,7 +94,8 @@ Pcg64 MakeStream(std::string_view text, int hashes) {
 std::vector<uint32_t> Permutation(const Pcg64& stream, int64_t n) {
   std::vector<uint32_t> places(n);
   std::iota(places.begin(), places.end(), 0U);
-  Shuffle(stream, places.data(), n);
+  Pcg64 draws = stream;
+  for (Shuffler shuffler(places.data(), n); !shuffler.done();) shuffler.Take(draws.Draw());
   return places;
 }
 

@@ -10,31 +10,29 @@ void Add(std::vector<Kernel>& kernels) {
   (kernels.push_back(Compile<kKind, kConfigs>()), ...);
 }
 
-constexpr TileConfig InTurns(int rows, int columns, int stages, Sharing sharing) {
-  return {rows, columns, stages, Schedule::kInTurns, sharing};
+constexpr TileConfig InTurns(int rows, int columns, int stages, int slots, int down, int across) {
+  return {rows, columns, stages, slots, Schedule::kInTurns, down, across};
 }
 
-constexpr TileConfig Together(int rows, int columns, int stages, Sharing sharing) {
-  return {rows, columns, stages, Schedule::kTogether, sharing};
+constexpr TileConfig Together(int rows, int columns, int stages, int slots, int down, int across) {
+  return {rows, columns, stages, slots, Schedule::kTogether, down, across};
 }
 
 }  // namespace
 
 std::vector<Kernel> CandidateKernels() {
   using enum ProductKind;
-  using enum Sharing;
   std::vector<Kernel> kernels;
-  Add<kQkv, InTurns(128, 192, 5, kWeights), InTurns(128, 128, 7, kWeights),
-      Together(64, 256, 4, kWeights), Together(128, 192, 4, kWeights)>(kernels);
-  Add<kOut, InTurns(128, 128, 7, kWeights), InTurns(128, 128, 7, kRows),
-      InTurns(64, 256, 5, kWeights), Together(64, 256, 4, kWeights)>(kernels);
-  Add<kHidden, InTurns(128, 192, 5, kWeights), InTurns(128, 192, 4, kWeights),
-      InTurns(128, 192, 5, kRows), InTurns(128, 192, 5, kNothing), InTurns(128, 128, 7, kWeights),
-      InTurns(64, 256, 5, kWeights), Together(64, 256, 4, kWeights),
-      Together(128, 192, 4, kWeights), Together(128, 192, 4, kRows)>(kernels);
-  Add<kDown, Together(64, 256, 4, kWeights), Together(64, 256, 4, kNothing),
-      Together(64, 256, 4, kRows), Together(64, 224, 5, kWeights), Together(128, 128, 4, kRows),
-      Together(64, 224, 5, kRows), Together(128, 192, 4, kRows)>(kernels);
+  Add<kQkv, InTurns(128, 192, 4, 8, 2, 1), InTurns(128, 192, 5, 5, 2, 1),
+      InTurns(128, 128, 5, 9, 2, 1)>(kernels);
+  Add<kOut, InTurns(64, 256, 5, 5, 2, 1), InTurns(128, 128, 5, 9, 2, 1),
+      InTurns(128, 128, 6, 8, 2, 1)>(kernels);
+  Add<kHidden, InTurns(128, 192, 4, 8, 2, 1), InTurns(128, 192, 4, 4, 2, 1),
+      InTurns(128, 192, 3, 9, 2, 1), InTurns(128, 192, 4, 8, 4, 1), InTurns(128, 128, 4, 10, 2, 1),
+      Together(64, 256, 3, 8, 2, 1), Together(128, 192, 4, 4, 1, 2)>(kernels);
+  Add<kDown, Together(64, 256, 4, 4, 2, 1), Together(64, 256, 4, 4, 4, 1),
+      Together(64, 224, 5, 5, 2, 1), Together(64, 224, 5, 5, 2, 2), Together(128, 128, 4, 4, 1, 2)>(
+      kernels);
   return kernels;
 }
 

@@ -21,8 +21,7 @@ class FusedProducts final : public Products {
                         cudaStream_t stream) override {
     const Step& step = plan_.steps[static_cast<int>(kind)];
     const bool hidden = HidesStaging(product, staging);
-    SP_CUDA(step.kernel.launch(
-        {product, hidden ? staging : Staging{}, step.band, multiprocessors_, stream}));
+    SP_CUDA(step.kernel.launch({product, hidden ? staging : Staging{}, step.band, stream}));
     if (!hidden) SP_CUDA(StageWeights(staging, stream));
     return absl::OkStatus();
   }

@@ -34,10 +34,10 @@ bool HidesStaging(const Product& product, const Staging& staging) {
 }
 
 std::string DescribeConfig(const TileConfig& config) {
-  constexpr std::array kSharings = {"", ", shared weights", ", shared rows"};
-  return absl::StrFormat("%dx%d/%d %s%s", config.group_rows, config.tile_columns, config.stages,
+  return absl::StrFormat("%dx%d, %d+%d stages, %s, cluster %dx%d", config.group_rows,
+                         config.tile_columns, config.stages, config.row_slots,
                          config.schedule == Schedule::kInTurns ? "in turns" : "together",
-                         kSharings[static_cast<int>(config.sharing)]);
+                         config.cluster_down, config.cluster_across);
 }
 
 }  // namespace spherepow::gpu::hopper

@@ -24,7 +24,7 @@ Plan ChoosePlan(const Sizes& sizes);
 // Whether a product lasts long enough to hide the staging that its spare warps would do.
 bool HidesStaging(const Product& product, const Staging& staging);
 
-// Such as "128x192/5 in turns, shared weights".
+// Such as "128x192, 4+8 stages, in turns, cluster 2x1".
 std::string DescribeConfig(const TileConfig& config);
 
 }  // namespace spherepow::gpu::hopper

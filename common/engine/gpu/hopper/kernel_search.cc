@@ -23,8 +23,8 @@ namespace spherepow::gpu::hopper {
 namespace {
 
 constexpr int64_t kLayers = 8;
-constexpr std::array kBands = {1, 4, 16, 1024};
-constexpr std::array kRowsPerMultiprocessor = {32, 64, 96, 128, 192, 256};
+constexpr std::array kBands = {1, 4, 16, kAllRows};
+constexpr std::array kRowsPerMultiprocessor = {32, 64, 128, 256};
 // A smaller batch wins if it has this share of the best rate: it stops sooner and holds less
 // memory.
 constexpr double kNearlyBest = 0.99;
@@ -70,13 +70,14 @@ class Search {
   }
 
  private:
-  // Of a batch that is large enough to stage inside the products.
+  // Of a full batch, since its size decides the order of tiles and who stages the weights.
   absl::StatusOr<std::vector<Half>> Residuals(const Engine& engine) const {
     ModelSpec spec = spec_;
     spec.unit_gains = true;
-    std::vector<int64_t> nonces(std::clamp<int64_t>(6000 / spec.shape.seq_len, 1, 512));
+    std::vector<int64_t> nonces(
+        CeilDiv<int64_t>(128 * device_.facts.multiprocessors, spec.shape.seq_len));
     std::iota(nonces.begin(), nonces.end(), 0);
-    SP_ASSIGN_OR_RETURN(const auto model, engine.Load(spec, {.batch_size = std::ssize(nonces)}));
+    SP_ASSIGN_OR_RETURN(const auto model, engine.Load(spec, {}));
     SP_ASSIGN_OR_RETURN(
         const std::vector<Evaluation> results,
         model->Evaluate({.public_key = kKey, .nonces = nonces, .want_residual = true}));
@@ -125,7 +126,7 @@ class Search {
     for (const Step& step : steps) {
       const ProductKind kind = step.kernel.kind;
       plan.steps[static_cast<int>(kind)] = step;
-      absl::PrintF("%-9s %-42s band %-4d ", ProductName(kind), DescribeConfig(step.kernel.config),
+      absl::PrintF("%-9s %-44s band %-7d ", ProductName(kind), DescribeConfig(step.kernel.config),
                    step.band);
       SP_ASSIGN_OR_RETURN(const Result result, Try(plan));
       absl::PrintF("%7.2f us %9.1f nonces/s\n", result.Microseconds(kind), result.rate);
@@ -157,14 +158,16 @@ class Search {
 
 void PrintRow(const char* name, const Shape& shape, const Plan& plan) {
   constexpr std::array kSchedules = {"kTogether", "kInTurns"};
-  constexpr std::array kSharings = {"kNothing", "kWeights", "kRows"};
+
   absl::PrintF("    {%d, %d, %d, {{  // %s\n", shape.dim, shape.hidden_dim(),
                plan.rows_per_multiprocessor, name);
   for (const Step& step : plan.steps) {
     const TileConfig& config = step.kernel.config;
-    absl::PrintF("        {{%d, %d, %d, Schedule::%s, Sharing::%s}, %d}%s\n", config.group_rows,
-                 config.tile_columns, config.stages, kSchedules[static_cast<int>(config.schedule)],
-                 kSharings[static_cast<int>(config.sharing)], step.band,
+    absl::PrintF("        {{%d, %d, %d, %d, Schedule::%s, %d, %d}, %s}%s\n", config.group_rows,
+                 config.tile_columns, config.stages, config.row_slots,
+                 kSchedules[static_cast<int>(config.schedule)], config.cluster_down,
+                 config.cluster_across,
+                 step.band == kAllRows ? "kAllRows" : std::to_string(step.band),
                  &step == &plan.steps.back() ? "}}}," : ",");
   }
 }

@@ -3,6 +3,10 @@
 // Each multiprocessor runs one block, which takes tile after tile. One thread loads blocks of depth
 // into a ring of stages; two warpgroups multiply them and finish the sums straight from
 // their registers; and three spare warps stage the weights that a later product needs.
+//
+// The GPU runs at its power limit, so every byte that is not moved buys clock rate. Hence clusters
+// share their loads, and a block whose tiles all have the same rows goes through the depth forwards
+// and backwards in turn: each tile starts with the blocks of x that the one before it ended with.
 #pragma once
 
 #include <algorithm>
@@ -23,6 +27,7 @@ struct TileOrder {
   int down;
   int across;
   int band;
+  bool keeps_rows;  // Whether all of a cluster's tiles have the same rows.
 
   __host__ __device__ int count() const { return down * across; }
 
@@ -58,7 +63,7 @@ struct RingPlace {
 template <typename Config, typename Epilogue>
 class Block {
   static constexpr int kStages = Config::value.stages;
-  static constexpr int kStageBytes = Config::value.stage_bytes();
+  static constexpr int kRowSlots = Config::value.row_slots;
   static constexpr int kTileRows = Config::value.tile_rows();
   static constexpr int kTileColumns = Config::value.tile_columns;
   static constexpr int kGroupRows = Config::value.group_rows;
@@ -66,15 +71,19 @@ class Block {
   static constexpr int kClusterRows = Config::value.cluster_rows();
   static constexpr int kClusterColumns = Config::value.cluster_columns();
   static constexpr int kReadingWarps = 4 * Config::value.groups_on_tile() * kClusterSize;
-  static constexpr bool kSharesRows = Config::value.sharing == Sharing::kRows;
-  static constexpr bool kSharesWeights = Config::value.sharing == Sharing::kWeights;
+  static constexpr int kDown = Config::value.cluster_down;
+  static constexpr int kAcross = Config::value.cluster_across;
   static constexpr bool kInTurns = Config::value.schedule == Schedule::kInTurns;
+  static constexpr int kTilesAtOnce = kInTurns ? 2 : 1;
   static constexpr int kSlabs = kGroupRows / 64;  // One instruction multiplies 64 rows.
   static constexpr int kRowBytes = kTileRows * kDepthBlock;
+  static constexpr int kWeightBytes = kTileColumns * kDepthBlock;
 
   static_assert(kTileColumns % (kColumnGroup * Epilogue::kGroupsAtOnce) == 0);
   static_assert(std::max(kClusterRows, kClusterColumns) <= CodeMatrix::kOverhangRows);
-  static_assert(kStageBytes % 1024 == 0 && Config::value.shared_bytes() <= 227 * 1024);
+  // So a slot is free whenever the stage that is loaded with it is.
+  static_assert(kRowSlots >= kStages);
+  static_assert(kWeightBytes % 1024 == 0 && Config::value.shared_bytes() <= 227 * 1024);
 
   using Place = RingPlace<kStages>;
   using Sums = int[kSlabs][kTileColumns / 2];
@@ -96,20 +105,22 @@ class Block {
   // Run by one thread.
   __device__ void Load() const {
     Place place;
-    for (int tile = FirstTile(); tile < order_.count(); tile += TileStep()) {
+    for (int tile = FirstTile(), turn = 0; tile < order_.count(); tile += TileStep(), ++turn) {
       const int2 corner = Corner(tile);
-      const int8_t* x = product_.x.data + int64_t{corner.x} * kDepthBlock;
-      const int8_t* weights = product_.weights.data + int64_t{corner.y} * kDepthBlock;
+      const int8_t* const x = product_.x.data + int64_t{corner.x} * kDepthBlock;
+      const int8_t* const weights = product_.weights.data + int64_t{corner.y} * kDepthBlock;
+      const int kept = order_.keeps_rows && turn > 0 ? kRowSlots : 0;
 #pragma unroll 1
-      for (int block = 0; block < DepthBlocks(); ++block, place.Next()) {
+      for (int step = 0; step < DepthBlocks(); ++step, place.Next()) {
+        const int block = DepthBlock(step, Backwards(turn));
         const uint32_t full = Full(place.stage);
         Wait(Free(place.stage), place.parity ^ 1);
-        ArriveExpecting(full, kStageBytes);
-        LoadOperand<kSharesRows, kRowBytes>(Stage(place.stage), x, full);
-        LoadOperand<kSharesWeights, kStageBytes - kRowBytes>(Stage(place.stage) + kRowBytes,
-                                                             weights, full);
-        x += product_.x.block_stride;
-        weights += product_.weights.block_stride;
+        ArriveExpecting(full, kWeightBytes + (step < kept ? 0 : kRowBytes));
+        LoadShare<kWeightBytes, kDown, 1>(Weights(place.stage),
+                                          weights + block * product_.weights.block_stride, full);
+        if (step < kept) continue;
+        LoadShare<kRowBytes, kAcross, kDown>(Rows(block, place.stage),
+                                             x + block * product_.x.block_stride, full);
       }
     }
   }
@@ -124,7 +135,9 @@ class Block {
       tile += TileStep();
       place.Skip(DepthBlocks());
     }
-    for (; tile < order_.count(); tile += (kInTurns ? 2 : 1) * TileStep()) {
+    for (int turn = kInTurns ? group : 0; tile < order_.count();
+         tile += kTilesAtOnce * TileStep(), turn += kTilesAtOnce) {
+      const bool backwards = Backwards(turn);
       const int2 corner = Corner(tile);
       RowPart parts[kSlabs][2];
 #pragma unroll
@@ -136,9 +149,9 @@ class Block {
       }
 
       // A barrier tells only odd laps from even, so a warpgroup must not wait on one early.
-      if (kInTurns && tile != FirstTile()) TakeTurn(1 + group);
+      if (kInTurns && turn > 0) TakeTurn(1 + group);
       Sums sums;
-      const int last_stage = StartProducts(sums, row_offset, place);
+      const int last_stage = StartProducts(sums, row_offset, backwards, place);
       if (kInTurns && tile + TileStep() < order_.count()) PassTurn(2 - group);
       WaitForProducts<0>();
       Release(last_stage);
@@ -165,25 +178,40 @@ class Block {
   static __device__ int TileStep() { return gridDim.x / kClusterSize; }
   __device__ int DepthBlocks() const { return product_.depth / kDepthBlock; }
 
-  __device__ uint32_t Stage(int stage) const { return ring_ + stage * kStageBytes; }
+  __device__ bool Backwards(int turn) const { return order_.keeps_rows && turn % 2 == 1; }
+  __device__ int DepthBlock(int step, bool backwards) const {
+    return backwards ? DepthBlocks() - 1 - step : step;
+  }
+
+  __device__ uint32_t Rows(int block, int stage) const {
+    return ring_ +
+           (order_.keeps_rows ? static_cast<unsigned>(block) % kRowSlots : stage) * kRowBytes;
+  }
+  __device__ uint32_t Weights(int stage) const {
+    return ring_ + kRowSlots * kRowBytes + stage * kWeightBytes;
+  }
   // A phase of Full ends when the stage is loaded; one of Free when the whole cluster has read it.
-  __device__ uint32_t Full(int stage) const { return Stage(kStages) + 16 * stage; }
+  __device__ uint32_t Full(int stage) const { return Weights(kStages) + 16 * stage; }
   __device__ uint32_t Free(int stage) const { return Full(stage) + 8; }
 
   // This block's first row (x) and column (y) in a cluster's tile.
   __device__ int2 Corner(int tile) const {
     const int2 place = order_.Locate(tile);
-    return {place.x * kClusterRows + (kSharesWeights ? Rank() * kTileRows : 0),
-            place.y * kClusterColumns + (kSharesRows ? Rank() * kTileColumns : 0)};
+    return {place.x * kClusterRows + Rank() % kDown * kTileRows,
+            place.y * kClusterColumns + Rank() / kDown * kTileColumns};
   }
 
-  template <bool kShared, int kBytes>
-  static __device__ void LoadOperand(uint32_t target, const int8_t* source, uint32_t full) {
-    if constexpr (kShared) {
-      const int half = Rank() * (kBytes / 2);
-      BulkLoadForBoth(target + half, source + half, kBytes / 2, full);
-    } else {
+  // Loads this block's part of an operand that kSharers blocks need, whose ranks are kApart apart.
+  template <int kBytes, int kSharers, int kApart>
+  static __device__ void LoadShare(uint32_t target, const int8_t* source, uint32_t full) {
+    if constexpr (kSharers == 1) {
       BulkLoad(target, source, kBytes, full);
+    } else {
+      constexpr int kPart = kBytes / kSharers;
+      constexpr int kRanks = ((1 << kSharers * kApart) - 1) / ((1 << kApart) - 1);
+      const int part = Rank() / kApart % kSharers;
+      BulkLoadForAll(target + part * kPart, source + part * kPart, kPart, full,
+                     kRanks << (Rank() - part * kApart));
     }
   }
 
@@ -192,12 +220,14 @@ class Block {
   }
 
   // Starts all of a tile's products. Returns the stage that the last of them is still reading.
-  __device__ __forceinline__ int StartProducts(Sums& sums, int row_offset, Place& place) const {
+  __device__ __forceinline__ int StartProducts(Sums& sums, int row_offset, bool backwards,
+                                               Place& place) const {
     int previous = 0;
 #pragma unroll 1
-    for (int block = 0; block < DepthBlocks(); ++block, place.Next()) {
-      const uint64_t x = Descriptor(Stage(place.stage) + row_offset * kDepthBlock);
-      const uint64_t weights = Descriptor(Stage(place.stage) + kRowBytes);
+    for (int step = 0; step < DepthBlocks(); ++step, place.Next()) {
+      const uint64_t x =
+          Descriptor(Rows(DepthBlock(step, backwards), place.stage) + row_offset * kDepthBlock);
+      const uint64_t weights = Descriptor(Weights(place.stage));
       Wait(Full(place.stage), place.parity);
       BeginProducts();
 #pragma unroll
@@ -205,12 +235,12 @@ class Block {
 #pragma unroll
         for (int slab = 0; slab < kSlabs; ++slab) {
           Multiply(sums[slab], x + (slab * 64 * kDepthBlock + k) / 16, weights + k / 16,
-                   k > 0 || block > 0);
+                   k > 0 || step > 0);
         }
       }
       CommitProducts();
       WaitForProducts<1>();
-      if (block > 0) Release(previous);
+      if (step > 0) Release(previous);
       previous = place.stage;
     }
     return previous;
@@ -257,37 +287,48 @@ template <typename Config, typename Epilogue>
 cudaError_t Launch(const LaunchArguments& arguments) {
   constexpr TileConfig kConfig = Config::value;
   constexpr auto kKernel = ProductKernel<Config, Epilogue>;
-  const cudaError_t error = cudaFuncSetAttribute(
-      kKernel, cudaFuncAttributeMaxDynamicSharedMemorySize, kConfig.shared_bytes());
+  cudaError_t error = cudaFuncSetAttribute(kKernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                           kConfig.shared_bytes());
   if (error != cudaSuccess) return error;
-
-  const int down = CeilDiv(arguments.product.rows, kConfig.cluster_rows());
-  const TileOrder order{down, CeilDiv(arguments.product.columns, kConfig.cluster_columns()),
-                        std::min(arguments.band, down)};
-  const int clusters = std::min(order.count(), arguments.multiprocessors / kConfig.cluster_size());
   cudaLaunchAttribute cluster{};
   cluster.id = cudaLaunchAttributeClusterDimension;
   cluster.val.clusterDim = {kConfig.cluster_size(), 1, 1};
-  const cudaLaunchConfig_t launch{.gridDim = dim3(clusters * kConfig.cluster_size()),
-                                  .blockDim = dim3(kThreads),
-                                  .dynamicSmemBytes = kConfig.shared_bytes(),
-                                  .stream = arguments.stream,
-                                  .attrs = &cluster,
-                                  .numAttrs = 1};
+  cudaLaunchConfig_t launch{.gridDim = dim3(kConfig.cluster_size()),
+                            .blockDim = dim3(kThreads),
+                            .dynamicSmemBytes = kConfig.shared_bytes(),
+                            .stream = arguments.stream,
+                            .attrs = &cluster,
+                            .numAttrs = 1};
+  int clusters = 0;
+  error = cudaOccupancyMaxActiveClusters(&clusters, kKernel, &launch);
+  if (error != cudaSuccess) return error;
+
+  const int down = CeilDiv(arguments.product.rows, kConfig.cluster_rows());
+  const int across = CeilDiv(arguments.product.columns, kConfig.cluster_columns());
+  clusters = std::min(clusters, down * across);
+  const TileOrder order{.down = down,
+                        .across = across,
+                        .band = std::min(arguments.band, down),
+                        .keeps_rows = kConfig.row_slots > kConfig.stages &&
+                                      arguments.band >= down && clusters % down == 0};
+  launch.gridDim.x *= clusters;
   return cudaLaunchKernelEx(&launch, kKernel, arguments.product, order, arguments.staging);
 }
 
 // nvcc cannot launch a kernel that has a structure among its template arguments.
-template <int kGroupRows, int kColumns, int kStages, Schedule kSchedule, Sharing kSharing>
+template <int kGroupRows, int kColumns, int kStages, int kRowSlots, Schedule kSchedule, int kDown,
+          int kAcross>
 struct ConfigType {
-  static constexpr TileConfig value{kGroupRows, kColumns, kStages, kSchedule, kSharing};
+  static constexpr TileConfig value{kGroupRows, kColumns, kStages, kRowSlots,
+                                    kSchedule,  kDown,    kAcross};
 };
 
 // Compiles the kernel for a kind of product and a config.
 template <ProductKind kKind, TileConfig kConfig>
 constexpr Kernel Compile() {
-  using Config = ConfigType<kConfig.group_rows, kConfig.tile_columns, kConfig.stages,
-                            kConfig.schedule, kConfig.sharing>;
+  using Config =
+      ConfigType<kConfig.group_rows, kConfig.tile_columns, kConfig.stages, kConfig.row_slots,
+                 kConfig.schedule, kConfig.cluster_down, kConfig.cluster_across>;
   using Epilogue =
       std::tuple_element_t<static_cast<int>(kKind),
                            std::tuple<QkvEpilogue, OutEpilogue, HiddenEpilogue, DownEpilogue>>;

@@ -60,13 +60,14 @@ __device__ __forceinline__ void BulkLoad(uint32_t target, const void* source, in
       : "memory");
 }
 
-// The same, into both blocks of the cluster and onto the barrier of each.
-__device__ __forceinline__ void BulkLoadForBoth(uint32_t target, const void* source, int bytes,
-                                                uint32_t barrier) {
+// The same, into the blocks of the cluster whose bits are set in `ranks`, and onto the barrier of
+// each.
+__device__ __forceinline__ void BulkLoadForAll(uint32_t target, const void* source, int bytes,
+                                               uint32_t barrier, uint16_t ranks) {
   asm volatile(
       "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster "
       "[%0], [%1], %2, [%3], %4;" ::"r"(target),
-      "l"(source), "r"(bytes), "r"(barrier), "h"(uint16_t{3})
+      "l"(source), "r"(bytes), "r"(barrier), "h"(ranks)
       : "memory");
 }
 

@@ -23,10 +23,10 @@ struct TableRow {
 // clang-format off
 inline constexpr std::array<TableRow, 1> kTable = {{
     {1792, 49152, 128, {{  // mainnet
-        {{128, 192, 5, Schedule::kInTurns, Sharing::kWeights}, 8},
-        {{128, 128, 6, Schedule::kInTurns, Sharing::kWeights}, 8},
-        {{128, 192, 5, Schedule::kInTurns, Sharing::kWeights}, 16},
-        {{64, 256, 4, Schedule::kTogether, Sharing::kWeights}, 1}}}},
+        {{128, 192, 4, 8, Schedule::kInTurns, 2, 1}, kAllRows},
+        {{64, 256, 5, 5, Schedule::kInTurns, 2, 1}, 4},
+        {{128, 192, 4, 8, Schedule::kInTurns, 2, 1}, kAllRows},
+        {{64, 256, 4, 4, Schedule::kTogether, 2, 1}, 4}}}},
 }};
 // clang-format on
 

@@ -14,7 +14,7 @@
 namespace spherepow::gpu {
 namespace {
 
-constexpr int kMostWarps = 4;
+constexpr int kMostWarps = 8;
 constexpr int kTileRows = 16;
 constexpr int kBlock = 32;  // Keys in a block, and dimensions in a slice.
 
@@ -25,6 +25,10 @@ __device__ __forceinline__ void MultiplyAdd(Fragment& sums, uint2 top, uint2 bot
       "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
       : "+r"(sums[0]), "+r"(sums[1]), "+r"(sums[2]), "+r"(sums[3])
       : "r"(top.x), "r"(bottom.x), "r"(top.y), "r"(bottom.y), "r"(b.x), "r"(b.y));
+}
+
+__device__ __forceinline__ void Prefetch(const void* address) {
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
 
 template <typename T, typename Combine>
@@ -57,30 +61,49 @@ class Head {
   }
 
   __device__ void QuantiseKeysAndValues() {
-    __shared__ float scratch[2][kWarpSize];
+    // The first piece stays in registers between the two sweeps. On mainnet it is the only one.
+    const int warp = threadIdx.x / kWarpSize;
+    const Piece first = LoadPiece(warp, 0);
+    const auto sweep = [&](auto visit) {
+      visit(warp, 0, first);
+#pragma unroll 1
+      for (int i = 1;; ++i) {
+        const int block = warp + i / kSlices * (blockDim.x / kWarpSize);
+        if (block >= blocks_) break;
+        visit(block, i % kSlices, LoadPiece(block, i % kSlices));
+      }
+    };
+    for (int t = threadIdx.x / 4; t < sizes_.seq_len; t += blockDim.x / 4) {
+      if (InHead(t, 0, 0)) Prefetch(queries_ + int64_t{t} * qkv_stride_);
+    }
+
     float largest_key = 0;
-    float largest_value = 0;
-    ForEachSliceOfMyBlocks([&](int block, int slice) {
+    __half2 largest_values{};
+    sweep([&](int, int, const Piece& piece) {
 #pragma unroll
       for (int i = 0; i < 4; ++i) {
-        const int t = MyKey(block, i);
-        largest_key = Largest(LoadRotated(keys_, t, slice), largest_key);
-        largest_value = Largest(Load(values_, t, slice), largest_value);
+        largest_key = Largest(piece.keys[i], largest_key);
+        const uint4& halves = piece.values[i];
+#pragma unroll
+        for (const uint32_t pair : {halves.x, halves.y, halves.z, halves.w}) {
+          largest_values = __hmax2(largest_values, __habs2(BitCast<__half2>(pair)));
+        }
       }
     });
+    __shared__ float scratch[2][kWarpSize];
     largest_key_ = BlockLargest(largest_key, scratch[0]);
-    largest_value_ = BlockLargest(largest_value, scratch[1]);
+    largest_value_ =
+        BlockLargest(fmaxf(__low2float(largest_values), __high2float(largest_values)), scratch[1]);
 
     const float key_inverse = InverseScale(largest_key_);
     const float value_inverse = InverseScale(largest_value_);
-    ForEachSliceOfMyBlocks([&](int block, int slice) {
+    sweep([&](int block, int slice, const Piece& piece) {
       Run values[4];
 #pragma unroll
       for (int i = 0; i < 4; ++i) {
-        const int t = MyKey(block, i);
-        Operand(key_codes_, block, slice)[t % kBlock * 4 + q_] =
-            QuantiseRun(LoadRotated(keys_, t, slice), key_inverse);
-        values[i] = Load(values_, t, slice);
+        Operand(key_codes_, block, slice)[MyKey(0, i) * 4 + q_] =
+            QuantiseRun(piece.keys[i], key_inverse);
+        values[i] = UnpackRun(piece.values[i]);
       }
       // Transposed, with dimension 8q + d in the row that puts it in thread q's results.
       auto* const words = reinterpret_cast<uint32_t*>(Operand(value_codes_, block, slice));
@@ -141,12 +164,20 @@ class Head {
     int last_key[2];    // The last visible key of the diagonal block, less this thread's first.
   };
 
-  template <typename Visit>
-  __device__ void ForEachSliceOfMyBlocks(Visit visit) const {
-    for (int block = threadIdx.x / kWarpSize; block < blocks_; block += blockDim.x / kWarpSize) {
+  // A thread's part of one slice of a block: four rotated keys, and their values as halves.
+  struct Piece {
+    Run keys[4];
+    uint4 values[4];
+  };
+
+  __device__ Piece LoadPiece(int block, int slice) const {
+    Piece piece;
 #pragma unroll
-      for (int slice = 0; slice < kSlices; ++slice) visit(block, slice);
+    for (int i = 0; i < 4; ++i) {
+      piece.keys[i] = LoadRotated(keys_, MyKey(block, i), slice);
+      piece.values[i] = Load(values_, MyKey(block, i), slice);
     }
+    return piece;
   }
 
   // The four keys whose weights Mix packs into word g of a row.
@@ -164,18 +195,18 @@ class Head {
   }
 
   // Zeros past the head's edges.
-  __device__ Run Load(const Half* head, int t, int slice) const {
+  __device__ uint4 Load(const Half* head, int t, int slice) const {
     const Half* const source = head + int64_t{t} * qkv_stride_ + slice * kBlock;
     if constexpr (kWide) {
       const auto* const pieces = reinterpret_cast<const uint2*>(source);
       const uint2 low = InHead(t, slice, 0) ? __ldg(pieces) : uint2{};
       const uint2 high = InHead(t, slice, 4) ? __ldg(pieces + 1) : uint2{};
-      return UnpackRun({low.x, low.y, high.x, high.y});
+      return {low.x, low.y, high.x, high.y};
     } else {
       const auto pair = [&](int i) {
         return InHead(t, slice, 2 * i) ? __ldg(reinterpret_cast<const uint32_t*>(source) + i) : 0;
       };
-      return UnpackRun({pair(0), pair(1), pair(2), pair(3)});
+      return {pair(0), pair(1), pair(2), pair(3)};
     }
   }
 
@@ -194,7 +225,7 @@ class Head {
   }
 
   __device__ Run LoadRotated(const Half* head, int t, int slice) const {
-    Run run = Load(head, t, slice);
+    Run run = UnpackRun(Load(head, t, slice));
     const float4* const turns = rotation_ + (min(t, sizes_.seq_len - 1) * kSlices + slice) * 8;
 #pragma unroll
     for (int i = 0; i < 2; ++i) {
@@ -306,7 +337,9 @@ class Head {
 };
 
 template <int kSlices, bool kWide>
-__global__ void __launch_bounds__(kMostWarps* kWarpSize, kSlices == 1 ? 6 : 2)
+__global__ void __launch_bounds__(kMostWarps* kWarpSize, kSlices == 1   ? 3
+                                                         : kSlices == 2 ? 2
+                                                                        : 1)
     AttentionKernel(const __grid_constant__ Sizes sizes, const AttentionArguments arguments) {
   extern __shared__ uint2 shared[];
   Head<kSlices, kWide> head(sizes, arguments, shared);

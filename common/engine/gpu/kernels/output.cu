@@ -69,6 +69,23 @@ __device__ double Length(int n, Coordinate coordinate) {
   return sqrt(sum);
 }
 
+// The swaps follow one another, so one thread makes them. The whole block makes its draws.
+__device__ __forceinline__ void Permute(Pcg64 stream, uint32_t* places, int n) {
+  __shared__ uint64_t draws[kTreeLanes];
+  for (int j = threadIdx.x; j < n; j += kTreeLanes) places[j] = j;
+  Shuffler shuffler(places, n);
+  stream.Skip(threadIdx.x);
+  do {
+    draws[threadIdx.x] = stream.Draw();
+    stream.Skip(kTreeLanes - 1);
+    __syncthreads();
+    if (threadIdx.x == 0) {
+#pragma unroll 4
+      for (const uint64_t draw : draws) shuffler.Take(draw);
+    }
+  } while (!__syncthreads_or(threadIdx.x == 0 && shuffler.done()));
+}
+
 // One block for each nonce.
 template <bool kShared>
 __global__ void __launch_bounds__(kTreeLanes)
@@ -77,10 +94,7 @@ __global__ void __launch_bounds__(kTreeLanes)
   const int64_t nonce = blockIdx.x;
   const float* const logits = arguments.logits + nonce * n;
   uint32_t* const places = kShared ? shared_places : arguments.places + nonce * n;
-  for (int j = threadIdx.x; j < n; j += kTreeLanes) places[j] = j;
-  __syncthreads();
-  if (threadIdx.x == 0) Shuffle(arguments.streams[nonce], places, n);
-  __syncthreads();
+  Permute(arguments.streams[nonce], places, n);
   const double length = Length(n, [&](int j) { return logits[j]; });
   const double distance =
       Length(n, [&](int j) { return TargetGap(logits[places[j]], length, arguments.target[j]); });
