@@ -28,6 +28,7 @@ if(SPHEREPOW_PROGRAMS)
 endif()
 
 add_subdirectory(common)
+add_subdirectory(verifier)
 if(SPHEREPOW_PROGRAMS)
   add_subdirectory(cli)
   add_subdirectory(prover)

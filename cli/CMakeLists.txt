@@ -12,6 +12,7 @@ spherepow_library(cli GLUE
     status.cc
     trace.cc
     trace_file.cc
+    verify.cc
   DEPS
     spherepow_cpu_engine
     spherepow_device
@@ -19,7 +20,9 @@ spherepow_library(cli GLUE
     spherepow_logging
     spherepow_options
     spherepow_prover_client
-    spherepow_selftest)
+    spherepow_selftest
+    spherepow_verifier_client
+    spherepow_verifier_devices)
 
 add_executable(spherepow main.cc)
 target_link_libraries(spherepow PRIVATE spherepow_cli)

@@ -14,5 +14,6 @@ std::unique_ptr<Command> MakeSelfTestCommand();
 std::unique_ptr<Command> MakeTraceCommand();
 std::unique_ptr<Command> MakeProveCommand();
 std::unique_ptr<Command> MakeStatusCommand();
+std::unique_ptr<Command> MakeVerifyCommand();
 
 }  // namespace spherepow::cli

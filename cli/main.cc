@@ -16,6 +16,7 @@ constexpr std::unique_ptr<Command> (*kCommands[])() = {
     MakeDistanceCommand,
     MakeProveCommand,
     MakeStatusCommand,
+    MakeVerifyCommand,
     MakeBenchCommand,
     MakeSelfTestCommand,
     MakeTraceCommand,

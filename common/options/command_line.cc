@@ -263,6 +263,9 @@ std::optional<int> CommandLine::Parse(int argc, const char* const* argv) {
   } catch (const CLI::Error& failure) {
     error = failure.what();
   }
+  // CLI11 starts some of its messages with a name of its own accord.
+  const std::string prefix = (command().empty() ? app_->get_name() : command()) + ": ";
+  if (error.starts_with(prefix)) error.erase(0, prefix.size());
   const std::string name = absl::StrCat(app_->get_name(), command().empty() ? "" : " ", command());
   return ReportAndExitStatus(name.c_str(),
                              absl::InvalidArgumentError(absl::StrCat(error, " (see --help)")));

@@ -1,0 +1,207 @@
+#include <algorithm>
+#include <optional>
+#include <tuple>
+#include <utility>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "cli/commands.h"
+#include "cli/progress.h"
+#include "common/base/status_macros.h"
+#include "common/base/text.h"
+#include "common/files/proofs_file.h"
+#include "common/files/round_file.h"
+#include "common/options/engine_options.h"
+#include "common/service/client_options.h"
+#include "verifier/client.h"
+#include "verifier/devices.h"
+#include "verifier/verifier.h"
+
+namespace spherepow::cli {
+namespace {
+
+constexpr size_t kMostInvalidShown = 10;
+
+JsonObject VerdictToJson(const VerifyRequest& request, const Verdict& verdict) {
+  std::vector<JsonObject> invalid(verdict.invalid.size());
+  for (size_t i = 0; i < invalid.size(); ++i) {
+    const InvalidProof& proof = verdict.invalid[i];
+    invalid[i].Add("nonce", proof.nonce).Add("claimed", proof.claimed);
+    invalid[i].Add("recomputed", proof.recomputed);
+  }
+  JsonObject json;
+  json.Add("verdict", verdict.fraud ? "fraud" : "honest")
+      .Add("distinct", verdict.distinct)
+      .Add("checked", verdict.checked)
+      .Add("invalid", verdict.invalid.size())
+      .Add("rule", request.rule == Rule::kExact ? "exact" : "statistical")
+      .Add("seed", verdict.seed)
+      .Add("probability_honest", verdict.probability_honest)
+      .Add("rms_gap", verdict.rms_gap)
+      .Add("largest_fake_share", verdict.largest_fake_share)
+      .Add("invalid_proofs", invalid);
+  if (request.want_distances) {
+    std::vector<JsonObject> recomputed;
+    recomputed.reserve(verdict.recomputed.size());
+    for (const auto& [nonce, distance] : verdict.recomputed) {
+      recomputed.push_back(JsonObject().Add("nonce", nonce).Add("distance", distance));
+    }
+    json.Add("recomputed", recomputed);
+  }
+  return json;
+}
+
+std::string VerdictToText(const VerifyRequest& request, const Verdict& verdict) {
+  std::string text = absl::StrFormat("%s: checked %d of %d distinct proofs, and found %d invalid",
+                                     verdict.fraud ? "fraud" : "honest", verdict.checked,
+                                     verdict.distinct, verdict.invalid.size());
+  const size_t shown = std::min(verdict.invalid.size(), kMostInvalidShown);
+  for (const InvalidProof& proof : std::span(verdict.invalid).first(shown)) {
+    absl::StrAppend(&text, "\n  nonce ", proof.nonce, ": claimed ", ShortestDecimal(proof.claimed),
+                    ", recomputed ", ShortestDecimal(proof.recomputed),
+                    proof.recomputed < request.round.r_target ? "" : ", not below r_target");
+  }
+  if (shown < verdict.invalid.size()) text += "\n  and more, which --json lists";
+  if (request.rule == Rule::kStatistical) {
+    absl::StrAppendFormat(&text, "\nprobability_honest is %.3g, and fraud is below %g",
+                          verdict.probability_honest, request.fraud_threshold);
+    absl::StrAppendFormat(&text, "\nthe claims are off by %.2g sigma rms", verdict.rms_gap);
+  } else if (request.proofs_arithmetic.empty() &&
+             2 * std::ssize(verdict.invalid) > verdict.checked && verdict.rms_gap > 0 &&
+             verdict.rms_gap < kNetworkToleranceSigmas) {
+    text += "\nthe claims are as close as those of Gonka's node, which need --rule statistical";
+  }
+  if (verdict.checked < verdict.distinct) {
+    absl::StrAppendFormat(&text, "\nat 99.9%% confidence, at most %.3g%% of the proofs are fake",
+                          100 * verdict.largest_fake_share);
+    absl::StrAppend(&text, "\nto repeat this sample: --seed ", Quoted(verdict.seed));
+  }
+  for (const auto& [nonce, distance] : verdict.recomputed) {
+    absl::StrAppendFormat(&text, "\n%-20d %s", nonce, ShortestDecimal(distance));
+  }
+  return text;
+}
+
+class VerifyCommand final : public Command {
+ public:
+  Help help() const override {
+    return {"verify", "Judge a file of proofs: exit status 0 if honest, and 1 if fraud",
+            "spherepow verify --round examples/tiny.json --proofs proofs.json"};
+  }
+
+  void AddOptions(Options options) override {
+    AddRoundOption(options, &round_path_);
+    options.Add("--proofs", &proofs_path_, "The proofs' JSON file").Value("FILE").Required();
+    options.Add("--rule", &rule_, "exact, or statistical for proofs from Gonka's node")
+        .Value("RULE");
+    options.Add("--sample", &sample_, "How many distinct proofs to check, or all").Value("N");
+    options.Add("--seed", &seed_,
+                "Seeds the sample; by default a fresh one. The prover must not know it in advance");
+    options.Add("--distances", &want_distances_, "Also print every recomputed distance");
+    options.Add("--timeout", &timeout_, "Give up after this long").Value("SECONDS");
+    engine_options_.AddTo(options);
+    AddClientOptions(options, &client_);
+  }
+
+  absl::StatusOr<ExitStatus> Run(const Output& output) override {
+    if (timeout_ && *timeout_ <= 0) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("--timeout is ", *timeout_, "; it must be above 0"));
+    }
+    const absl::Duration timeout = timeout_ ? absl::Seconds(*timeout_) : absl::InfiniteDuration();
+    SP_ASSIGN_OR_RETURN(const VerifyRequest request, ReadRequest());
+    const absl::StatusOr<Verdict> verdict =
+        client_.server.empty() ? VerifyHere(request, timeout) : AskServer(request, timeout);
+    if (absl::IsInvalidArgument(verdict.status())) return verdict.status();
+    if (!verdict.ok()) {
+      return absl::UnavailableError(absl::StrCat("could not verify: ", verdict.status().message()));
+    }
+    output.Print(VerdictToJson(request, *verdict), VerdictToText(request, *verdict));
+    return verdict->fraud ? kExitFraud : kExitSuccess;
+  }
+
+ private:
+  absl::StatusOr<VerifyRequest> ReadRequest() const {
+    VerifyRequest request;
+    if (rule_ != "exact" && rule_ != "statistical") {
+      return absl::InvalidArgumentError(
+          absl::StrCat("--rule is ", Quoted(rule_), "; it must be exact or statistical"));
+    }
+    request.rule = rule_ == "exact" ? Rule::kExact : Rule::kStatistical;
+    if (sample_ == "all") {
+      request.selection = Selection::kAll;
+    } else if (!absl::SimpleAtoi(sample_, &request.sample_size) || request.sample_size < 1) {
+      return absl::InvalidArgumentError(
+          absl::StrCat("--sample is ", Quoted(sample_), "; it must be at least 1, or all"));
+    }
+    if (seed_) SP_RETURN_IF_ERROR(ValidateText("--seed", *seed_));
+    request.seed = seed_.value_or("");
+    request.want_distances = want_distances_;
+
+    SP_ASSIGN_OR_RETURN(const RoundFile round, ReadRoundFile(round_path_));
+    SP_ASSIGN_OR_RETURN(ProofsFile proofs, ReadProofsFile(proofs_path_));
+    SP_RETURN_IF_ERROR(CheckSameRound(round, proofs));
+    request.round = round.round;
+    request.round_arithmetic = round.arithmetic;
+    request.fraud_threshold = round.fraud_threshold;
+    request.proofs = std::move(proofs.proofs);
+    request.proofs_arithmetic = proofs.arithmetic;
+    return request;
+  }
+
+  absl::StatusOr<Verdict> VerifyHere(const VerifyRequest& request, absl::Duration timeout) const {
+    if (client_.tls.enabled() || !client_.server_name.empty()) {
+      return absl::InvalidArgumentError("the --tls options need --server");
+    }
+    const absl::Time deadline = RealClock().Now() + timeout;
+    SP_ASSIGN_OR_RETURN(const auto engines, engine_options_.MakeEngines());
+    SP_RETURN_IF_ERROR(ValidateVerifyRequest(request));
+    Progress progress;
+
+    progress.Show("loading " + DescribeShape(request.round.shape));
+    // There is no next request, so the model makes way for the one that confirms a fraud.
+    VerifierOptions options{.load = engine_options_.load, .models = 1};
+    options.log = [](const std::string& line) { absl::FPrintF(stderr, "%s\n", line); };
+    SP_ASSIGN_OR_RETURN(
+        auto verifier,
+        Verifier::Create(WithSecondEngines(engines, engine_options_.choice.threads), options));
+    const auto show = [&](int64_t done, int64_t total) {
+      if (verifier->stats().devices.front().loads > 0) progress.Count("recomputed", done, total);
+    };
+    absl::StatusOr<Verdict> verdict =
+        verifier->Verify(request, {.deadline = deadline, .progress = show});
+    if (std::ranges::any_of(verifier->stats().devices, &VerifierDeviceStats::hung)) {
+      std::ignore = verifier.release();  // Its thread could never be joined.
+    }
+    return verdict;
+  }
+
+  absl::StatusOr<Verdict> AskServer(const VerifyRequest& request, absl::Duration timeout) const {
+    if (engine_options_.given()) {
+      return absl::InvalidArgumentError(
+          "--engine, --device, --threads, --batch and --memory-limit do not go with --server: the "
+          "server has its own");
+    }
+    SP_ASSIGN_OR_RETURN(const VerifierClient client, VerifierClient::Create(client_));
+    Progress progress;
+    progress.Show("waiting for the verifier");
+    return client.Verify(request, timeout);
+  }
+
+  std::string round_path_;
+  std::string proofs_path_;
+  std::string rule_ = "exact";
+  std::string sample_ = absl::StrCat(kDefaultSampleSize);
+  std::optional<std::string> seed_;
+  bool want_distances_ = false;
+  std::optional<double> timeout_;
+  EngineOptions engine_options_;
+  ClientOptions client_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> MakeVerifyCommand() { return std::make_unique<VerifyCommand>(); }
+
+}  // namespace spherepow::cli

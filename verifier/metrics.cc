@@ -1,0 +1,40 @@
+#include "verifier/metrics.h"
+
+#include <utility>
+
+namespace spherepow {
+namespace {
+
+void WriteDeviceMetrics(const VerifierDeviceStats& device, MetricWriter& writer) {
+  const MetricLabels labels = {{"device", device.engine.device}, {"engine", device.engine.name}};
+  writer.Counter("spherepow_verifier_nonces_total", "Nonces recomputed.", device.nonces, labels);
+  writer.Counter("spherepow_verifier_busy_seconds_total", "Time spent recomputing.",
+                 device.busy_seconds, labels);
+  writer.Gauge("spherepow_verifier_models", "Models in the cache.", device.models, labels);
+  writer.Counter("spherepow_verifier_model_loads_total", "Models loaded.", device.loads, labels);
+  writer.Gauge("spherepow_verifier_model_load_seconds", "How long the last model took to load.",
+               device.load_seconds, labels);
+  writer.Counter("spherepow_verifier_device_faults_total", "Failed tests and checks of a device.",
+                 device.faults, labels);
+  writer.Gauge("spherepow_device_in_service", "1 until the device fails a test or a check.",
+               device.in_service ? 1 : 0, labels);
+  writer.Counter("spherepow_self_test_failures_total", "Failed self-tests.",
+                 device.self_test_failures, labels);
+}
+
+}  // namespace
+
+void WriteVerifierMetrics(const VerifierStats& stats, MetricWriter& writer) {
+  writer.Gauge("spherepow_verifier_queue_depth", "Requests in hand.", stats.queue_depth);
+  for (const auto& [outcome, count] : {std::pair{"honest", stats.honest},
+                                       {"fraud", stats.fraud},
+                                       {"could_not_verify", stats.could_not_verify},
+                                       {"bad_input", stats.bad_input},
+                                       {"overloaded", stats.overloaded}}) {
+    writer.Counter("spherepow_verifier_verdicts_total", "Verifications, by how they ended.", count,
+                   {{"outcome", outcome}});
+  }
+  for (const VerifierDeviceStats& device : stats.devices) WriteDeviceMetrics(device, writer);
+}
+
+}  // namespace spherepow

@@ -1,0 +1,11 @@
+// A verifier's statistics as Prometheus series (docs/verifier.md).
+#pragma once
+
+#include "common/service/metrics.h"
+#include "verifier/options.h"
+
+namespace spherepow {
+
+void WriteVerifierMetrics(const VerifierStats& stats, MetricWriter& writer);
+
+}  // namespace spherepow

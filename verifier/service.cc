@@ -1,0 +1,63 @@
+#include "verifier/service.h"
+
+#include "absl/log/absl_log.h"
+#include "common/base/text.h"
+#include "common/service/grpc_status.h"
+#include "spherepow/v1/verifier.grpc.pb.h"
+#include "verifier/wire.h"
+
+namespace spherepow {
+namespace {
+
+// gRPC also cancels a call whose deadline has passed.
+CallOptions OptionsOf(const grpc::ServerContext& context) {
+  return {.cancelled = [&context] { return context.IsCancelled(); }};
+}
+
+void Log(const Round& round, const absl::StatusOr<Verdict>& verdict) {
+  if (verdict.ok()) {
+    ABSL_LOG(INFO) << (verdict->fraud ? "fraud" : "honest") << ": key " << Quoted(round.public_key)
+                   << " at height " << round.block_height << ", " << verdict->invalid.size()
+                   << " invalid of " << verdict->checked << " checked, seed "
+                   << Quoted(verdict->seed);
+  } else {
+    // An overload would flood the log. The metrics count every one.
+    ABSL_LOG_EVERY_N_SEC(WARNING, 1)
+        << "no verdict: key " << Quoted(round.public_key) << ": " << verdict.status().ToString();
+  }
+}
+
+class VerifierService final : public v1::VerifierService::Service {
+ public:
+  explicit VerifierService(Verifier& verifier) : verifier_(verifier) {}
+
+  grpc::Status Verify(grpc::ServerContext* context, const v1::VerifyRequest* message,
+                      v1::VerifyResponse* response) override {
+    const absl::StatusOr<VerifyRequest> request = FromProto(*message);
+    if (!request.ok()) {
+      verifier_.CountBadInput();
+      return ToGrpc(request.status());
+    }
+    const absl::StatusOr<Verdict> verdict = verifier_.Verify(*request, OptionsOf(*context));
+    Log(request->round, verdict);
+    if (verdict.ok()) *response = ToProto(*verdict);
+    return ToGrpc(verdict.status());
+  }
+
+  grpc::Status Preload(grpc::ServerContext* context, const v1::PreloadRequest* message,
+                       v1::PreloadResponse*) override {
+    const absl::StatusOr<ModelSpec> spec = FromProto(*message);
+    return ToGrpc(spec.ok() ? verifier_.Preload(*spec, OptionsOf(*context)) : spec.status());
+  }
+
+ private:
+  Verifier& verifier_;
+};
+
+}  // namespace
+
+std::shared_ptr<grpc::Service> MakeVerifierService(Verifier& verifier) {
+  return std::make_shared<VerifierService>(verifier);
+}
+
+}  // namespace spherepow

@@ -1,0 +1,110 @@
+#include "verifier/verdict.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+#include "common/arithmetic/id.h"
+#include "common/base/status_macros.h"
+#include "common/base/text.h"
+#include "verifier/statistics.h"
+
+namespace spherepow {
+namespace {
+
+absl::Status CheckArithmetic(const VerifyRequest& request) {
+  const std::string& of_round = request.round_arithmetic;
+  const std::string& of_proofs = request.proofs_arithmetic;
+  if (!of_round.empty() && !of_proofs.empty() && of_round != of_proofs) {
+    return absl::InvalidArgumentError(absl::StrCat("arithmetic is ", Quoted(of_proofs),
+                                                   " in the proofs but ", Quoted(of_round),
+                                                   " in the round"));
+  }
+  const std::string& id = of_round.empty() ? of_proofs : of_round;
+  if (id != kInexactArithmeticId) return CheckArithmeticIsKnown(id);
+  if (request.rule == Rule::kStatistical) return absl::OkStatus();
+  return absl::InvalidArgumentError(
+      absl::StrCat("arithmetic is ", Quoted(id),
+                   ": nobody can reproduce these proofs' bits, so the rule must be statistical"));
+}
+
+}  // namespace
+
+absl::Status CheckArithmeticIsKnown(const std::string& id) {
+  if (id.empty() || id == kArithmeticId) return absl::OkStatus();
+  return absl::FailedPreconditionError(
+      absl::StrCat("arithmetic is ", Quoted(id), "; this version knows only ", kArithmeticId));
+}
+
+absl::Status ValidateVerifyRequest(const VerifyRequest& request) {
+  SP_RETURN_IF_ERROR(ValidateRound(request.round));
+  SP_RETURN_IF_ERROR(ValidateProofs(request.proofs));
+  if (request.proofs.empty()) {
+    return absl::InvalidArgumentError("nonces is empty; a batch without proofs certifies nothing");
+  }
+  if (request.selection == Selection::kSample && request.sample_size < 1) {
+    return absl::InvalidArgumentError(
+        absl::StrCat("sample_size is ", request.sample_size, "; it must be at least 1"));
+  }
+  if (!request.seed.empty()) SP_RETURN_IF_ERROR(ValidateText("seed", request.seed));
+  SP_RETURN_IF_ERROR(ValidateFraudThreshold(request.fraud_threshold));
+  if (request.rule == Rule::kStatistical && request.round.profile == Profile::kSealed) {
+    return absl::InvalidArgumentError(
+        "profile is sealed, so the rule must be exact: one differing bit gives an unrelated "
+        "distance, and the statistical rule's tolerance means nothing");
+  }
+  return CheckArithmetic(request);
+}
+
+bool IsValidProof(const VerifyRequest& request, double claimed, double recomputed) {
+  const Round& round = request.round;
+  if (request.rule == Rule::kStatistical) {
+    return recomputed <= round.r_target + kNetworkToleranceSigmas * round.shape.sigma();
+  }
+  return std::bit_cast<uint64_t>(claimed) == std::bit_cast<uint64_t>(recomputed) &&
+         recomputed < round.r_target;
+}
+
+Verdict Judge(const VerifyRequest& request, int64_t distinct, std::span<const Proof> checked,
+              std::span<const double> recomputed) {
+  Verdict verdict;
+  verdict.distinct = distinct;
+  verdict.checked = std::ssize(checked);
+  double squares = 0;
+  for (size_t i = 0; i < checked.size(); ++i) {
+    const auto [nonce, claimed] = checked[i];
+    if (!IsValidProof(request, claimed, recomputed[i])) {
+      verdict.invalid.push_back({nonce, claimed, recomputed[i]});
+    }
+    if (request.want_distances) verdict.recomputed.push_back({nonce, recomputed[i]});
+    // No distance exceeds 2, and a wild claim must not overflow the sum.
+    const double gap = std::min(claimed, 2.0) - recomputed[i];
+    squares += gap * gap;
+  }
+  verdict.rms_gap =
+      std::sqrt(squares / static_cast<double>(checked.size())) / request.round.shape.sigma();
+
+  const int64_t invalid = std::ssize(verdict.invalid);
+  if (request.rule == Rule::kExact) {
+    verdict.fraud = invalid > 0;
+    verdict.probability_honest = verdict.fraud ? 0 : 1;
+  } else {
+    verdict.probability_honest = ProbabilityHonest(verdict.checked, invalid);
+    verdict.fraud = verdict.probability_honest < request.fraud_threshold;
+  }
+  verdict.largest_fake_share =
+      LargestFakeShare(std::max(distinct, verdict.checked), verdict.checked, invalid);
+  return verdict;
+}
+
+int64_t InvalidProofsThatConvict(const VerifyRequest& request, const Verdict& verdict) {
+  int64_t count = 1;
+  while (request.rule == Rule::kStatistical && count < std::ssize(verdict.invalid) &&
+         ProbabilityHonest(verdict.checked, count) >= request.fraud_threshold) {
+    ++count;
+  }
+  return count;
+}
+
+}  // namespace spherepow

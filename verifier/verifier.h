@@ -1,0 +1,79 @@
+// Judges proofs by recomputing them (docs/verifier.md). It needs neither gRPC nor libtorch.
+#pragma once
+
+#include <condition_variable>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "absl/time/time.h"
+#include "verifier/options.h"
+#include "verifier/verdict.h"
+
+namespace spherepow {
+
+class DeviceWorker;
+class Job;
+class JobQueue;
+
+// The functions are called only on the caller's own thread.
+struct CallOptions {
+  absl::Time deadline = absl::InfiniteFuture();  // On the verifier's clock.
+  CancelCheck cancelled = {};
+  std::function<void(int64_t recomputed, int64_t total)> progress = {};
+};
+
+// Thread-safe. Each call is spread over all devices, and calls take turns batch by batch.
+class Verifier {
+ public:
+  // Runs the self-test on every device, and fails if none passes.
+  static absl::StatusOr<std::unique_ptr<Verifier>> Create(std::vector<VerifierDevice> devices,
+                                                          VerifierOptions options = {});
+  // No call may be in progress.
+  ~Verifier();
+
+  // InvalidArgument is bad input. Any other error means "could not verify", and says nothing about
+  // the proofs: ResourceExhausted (a full queue, or no memory), FailedPrecondition (an unknown
+  // arithmetic), Unavailable (no device, or stopping), Aborted (our two results differ),
+  // DeadlineExceeded or Cancelled.
+  absl::StatusOr<Verdict> Verify(const VerifyRequest& request, const CallOptions& call = {});
+
+  // Returns when every device that can hold the model has it. Errors are as for Verify.
+  absl::Status Preload(const ModelSpec& spec, const CallOptions& call = {});
+
+  // Refuses new calls, gives those in progress `grace` in real time, and then ends them.
+  void Drain(absl::Duration grace);
+
+  // OK while it takes calls and has a device in service.
+  absl::Status readiness() const;
+  VerifierStats stats() const;
+  // For a request too malformed to be put to Verify.
+  void CountBadInput();
+
+ private:
+  class Seat;
+
+  Verifier(std::vector<VerifierDevice> devices, VerifierOptions options);
+
+  absl::Status CheckDevicesSuit(const ModelSpec& spec, Rule rule) const;
+  absl::StatusOr<Verdict> Decide(const VerifyRequest& request, const CallOptions& call);
+  absl::Status Confirm(const VerifyRequest& request, const Verdict& verdict, const Job& first,
+                       const CallOptions& call);
+  absl::Status Run(const std::shared_ptr<Job>& job, const CallOptions& call);
+
+  const std::vector<VerifierDevice> devices_;
+  const VerifierOptions options_;
+  const std::unique_ptr<JobQueue> queue_;
+  std::vector<std::unique_ptr<DeviceWorker>> workers_;
+
+  mutable std::mutex mutex_;  // Guards all below.
+  std::condition_variable seat_freed_;
+  VerifierStats stats_;  // Without the devices.
+  int64_t queued_proofs_ = 0;
+  bool draining_ = false;
+};
+
+}  // namespace spherepow
