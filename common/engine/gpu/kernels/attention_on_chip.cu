@@ -61,11 +61,10 @@ class Head {
   }
 
   __device__ void QuantiseKeysAndValues() {
-    // The first piece stays in registers between the two sweeps. On mainnet it is the only one.
+    // A warp's first piece ends one sweep and starts the next, so it is loaded once. On mainnet it
+    // is the only one.
     const int warp = threadIdx.x / kWarpSize;
-    const Piece first = LoadPiece(warp, 0);
-    const auto sweep = [&](auto visit) {
-      visit(warp, 0, first);
+    const auto sweep_the_rest = [&](auto visit) {
 #pragma unroll 1
       for (int i = 1;; ++i) {
         const int block = warp + i / kSlices * (blockDim.x / kWarpSize);
@@ -79,7 +78,7 @@ class Head {
 
     float largest_key = 0;
     __half2 largest_values{};
-    sweep([&](int, int, const Piece& piece) {
+    const auto measure = [&](int, int, const Piece& piece) {
 #pragma unroll
       for (int i = 0; i < 4; ++i) {
         largest_key = Largest(piece.keys[i], largest_key);
@@ -89,7 +88,10 @@ class Head {
           largest_values = __hmax2(largest_values, __habs2(BitCast<__half2>(pair)));
         }
       }
-    });
+    };
+    sweep_the_rest(measure);
+    const Piece first = LoadPiece(warp, 0);
+    measure(warp, 0, first);
     __shared__ float scratch[2][kWarpSize];
     largest_key_ = BlockLargest(largest_key, scratch[0]);
     largest_value_ =
@@ -97,7 +99,7 @@ class Head {
 
     const float key_inverse = InverseScale(largest_key_);
     const float value_inverse = InverseScale(largest_value_);
-    sweep([&](int block, int slice, const Piece& piece) {
+    const auto quantise = [&](int block, int slice, const Piece& piece) {
       Run values[4];
 #pragma unroll
       for (int i = 0; i < 4; ++i) {
@@ -113,7 +115,9 @@ class Head {
             PackCodes(values[0].at[d] * value_inverse, values[1].at[d] * value_inverse,
                       values[2].at[d] * value_inverse, values[3].at[d] * value_inverse);
       }
-    });
+    };
+    quantise(warp, 0, first);
+    sweep_the_rest(quantise);
     __syncthreads();
   }
 
