@@ -1,12 +1,10 @@
-find_package(SQLite3 REQUIRED)
-
 # The core links no gRPC, so that ThreadSanitizer can check it.
 spherepow_library(prover GLUE
   SOURCES
-    api.cc backlog.cc collect.cc coordinator.cc database.cc interval_set.cc journal.cc
+    api.cc backlog.cc collect.cc coordinator.cc interval_set.cc journal.cc
     journal_format.cc nonces.cc prover.cc search.cc worker.cc
-  DEPS spherepow_device spherepow_selftest Threads::Threads
-  PRIVATE_DEPS spherepow_files absl::absl_log absl::crc32c ${SQLite3_LIBRARIES})
+  DEPS spherepow_device spherepow_selftest spherepow_store Threads::Threads
+  PRIVATE_DEPS spherepow_files absl::absl_log)
 
 spherepow_library(prover_client GLUE
   SOURCES client.cc messages.cc

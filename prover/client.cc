@@ -2,46 +2,16 @@
 
 #include <grpcpp/channel.h>
 
-#include <thread>
-
 #include "absl/strings/str_cat.h"
-#include "absl/time/clock.h"
 #include "common/base/status_macros.h"
+#include "common/service/call.h"
 #include "common/service/channel.h"
 #include "common/service/grpc_status.h"
 #include "prover/messages.h"
-#include "prover/wakeup.h"
 #include "spherepow/v1/prover.grpc.pb.h"
 
 namespace spherepow {
 namespace {
-
-// The context of one call, which ends at its deadline or when `cancelled` says so.
-class Call {
- public:
-  explicit Call(absl::Duration timeout, const CancelCheck& cancelled = {}) {
-    context_.set_deadline(absl::ToChronoTime(absl::Now() + timeout));
-    if (!cancelled) return;
-    watcher_ = std::thread([this, cancelled] {
-      while (ended_.count() == 0) {
-        if (cancelled()) return context_.TryCancel();
-        ended_.Wait(0, absl::Milliseconds(20));
-      }
-    });
-  }
-
-  ~Call() {
-    ended_.Notify();
-    if (watcher_.joinable()) watcher_.join();
-  }
-
-  grpc::ClientContext* context() { return &context_; }
-
- private:
-  grpc::ClientContext context_;
-  Wakeup ended_;
-  std::thread watcher_;
-};
 
 class RemoteProver final : public ProverApi {
  public:

@@ -31,7 +31,7 @@ void Prover::Coordinate() {
       ABSL_LOG_IF(WARNING, !committed) << "the round's last work could not be committed";
       if (draining) break;
       BeginOrder(order);
-    } else if (search && deserted && committed) {
+    } else if (search && deserted && committed && !search->stopping()) {
       NoteFailure(*search);
     }
     news_.Notify();

@@ -1,7 +1,6 @@
 #include "prover/journal.h"
 
 #include <algorithm>
-#include <filesystem>
 #include <random>
 
 #include "absl/memory/memory.h"
@@ -21,36 +20,6 @@ std::string FreshId() {
   return absl::StrFormat("%08x%08x%08x", random(), random(), random());
 }
 
-absl::StatusOr<std::string> MakeFolder(const std::string& folder) {
-  if (folder.empty()) return "";
-  std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  // Absolute, so that SQLite cannot take the name for a URI.
-  const std::filesystem::path path = error ? "" : std::filesystem::absolute(folder, error);
-  if (!error) return (path / kJournalFile).string();
-  return absl::InvalidArgumentError(
-      absl::StrCat("data-dir is ", Quoted(folder), ": ", error.message()));
-}
-
-absl::StatusOr<std::vector<RoundRecord>> Load(Database& database, const std::string& path) {
-  // The lock of the first transaction is then kept, and it keeps a second prover out.
-  SP_RETURN_IF_ERROR(database.Run("PRAGMA locking_mode = EXCLUSIVE"));
-  std::vector<RoundRecord> records;
-  SP_RETURN_IF_ERROR(database.Transact([&]() -> absl::Status {
-    std::error_code error;
-    if (path.empty() || std::filesystem::file_size(path, error) == 0) {
-      return journal_format::CreateTables(database);
-    }
-    SP_ASSIGN_OR_RETURN(records, journal_format::ReadAndCheck(database));
-    return absl::OkStatus();
-  }));
-  // With a rollback journal, the one file holds all that is committed. A write-ahead log that is
-  // damaged or left behind in a copy would lose proofs without a word.
-  SP_RETURN_IF_ERROR(database.Run("PRAGMA journal_mode = TRUNCATE"));
-  SP_RETURN_IF_ERROR(database.Run("PRAGMA synchronous = FULL"));
-  return records;
-}
-
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Journal>> Journal::Open(const std::string& folder, int keep_rounds) {
@@ -58,17 +27,21 @@ absl::StatusOr<std::unique_ptr<Journal>> Journal::Open(const std::string& folder
     return absl::InvalidArgumentError(
         absl::StrCat("keep-rounds is ", keep_rounds, "; it must be at least 2"));
   }
-  SP_ASSIGN_OR_RETURN(const std::string path, MakeFolder(folder));
-  absl::StatusOr<Database> database = Database::Open(path);
-  auto records = database.ok() ? Load(*database, path) : database.status();
-  if (!records.ok()) return InFile("journal", path, records.status());
-  auto journal = absl::WrapUnique(new Journal(path, *std::move(database), keep_rounds));
-  journal->records_ = *std::move(records);
-  return journal;
+  std::vector<RoundRecord> records;
+  const auto read = [&](Database& database) -> absl::Status {
+    SP_ASSIGN_OR_RETURN(records, journal_format::ReadAndCheck(database));
+    return absl::OkStatus();
+  };
+  SP_ASSIGN_OR_RETURN(StoredFile file, OpenStoredFile(folder, journal_format::kFormat,
+                                                      journal_format::CreateTables, read));
+  return absl::WrapUnique(new Journal(std::move(file), std::move(records), keep_rounds));
 }
 
-Journal::Journal(std::string path, Database database, int keep_rounds)
-    : path_(std::move(path)), keep_rounds_(keep_rounds), database_(std::move(database)) {}
+Journal::Journal(StoredFile file, std::vector<RoundRecord> records, int keep_rounds)
+    : path_(std::move(file.path)),
+      keep_rounds_(keep_rounds),
+      database_(std::move(file.database)),
+      records_(std::move(records)) {}
 
 absl::StatusOr<RoundRecord> Journal::Start(const Round& round, const std::string& arithmetic,
                                            const NonceSplit& split, Intent intent) {
@@ -160,7 +133,7 @@ std::vector<RoundRecord> Journal::records() const {
 }
 
 absl::Status Journal::Named(const absl::Status& status) const {
-  return InFile("journal", path_, status);
+  return InFile(journal_format::kFormat.kind, path_, status);
 }
 
 }  // namespace spherepow

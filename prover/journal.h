@@ -11,12 +11,11 @@
 #include "absl/base/thread_annotations.h"
 #include "absl/status/statusor.h"
 #include "common/protocol/round.h"
-#include "prover/database.h"
+#include "common/store/stored_file.h"
 #include "prover/nonces.h"
 
 namespace spherepow {
 
-inline constexpr int64_t kJournalVersion = 1;
 inline constexpr char kJournalFile[] = "journal.sqlite3";
 
 // What was last asked of a round. The numbers are stored.
@@ -68,7 +67,7 @@ class Journal {
                                                 int64_t count);
 
  private:
-  Journal(std::string path, Database database, int keep_rounds);
+  Journal(StoredFile file, std::vector<RoundRecord> records, int keep_rounds);
 
   std::vector<RoundRecord> records() const;
   absl::Status Update(const RoundRecord& record, const std::vector<Proof>& new_proofs);

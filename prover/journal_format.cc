@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 
-#include "absl/crc/crc32c.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "common/base/status_macros.h"
@@ -12,17 +11,9 @@
 namespace spherepow::journal_format {
 namespace {
 
-constexpr int64_t kApplicationId = 0x53504f57;  // "SPOW".
-
-absl::Status Damaged(std::string_view how) {
-  return absl::DataLossError(absl::StrCat("it is damaged: ", how));
-}
-
-int64_t Crc(const std::string& text) { return static_cast<uint32_t>(absl::ComputeCrc32c(text)); }
-
 int64_t Checksum(const RoundRecord& record, int64_t position, const Proof& proof) {
-  return Crc(absl::StrCat(record.id, " ", position, " ", proof.nonce, " ",
-                          std::bit_cast<uint64_t>(proof.distance)));
+  return RowChecksum(absl::StrCat(record.id, " ", position, " ", proof.nonce, " ",
+                                  std::bit_cast<uint64_t>(proof.distance)));
 }
 
 // Covers the round's row and its finished ranges.
@@ -41,21 +32,8 @@ int64_t Checksum(const RoundRecord& record, const std::string& round_json) {
       numbers.insert(numbers.end(), {node.node_id, node.node_count, begin, end});
     }
   }
-  return Crc(absl::StrCat(record.id, " ", round_json, " ", record.arithmetic, " ",
-                          absl::StrJoin(numbers, " ")));
-}
-
-absl::Status CheckVersion(Database& database) {
-  SP_ASSIGN_OR_RETURN(const int64_t application, database.ReadInteger("PRAGMA application_id"));
-  SP_ASSIGN_OR_RETURN(const int64_t version, database.ReadInteger("PRAGMA user_version"));
-  if (application != kApplicationId || version < 1) {
-    return absl::DataLossError("it is damaged, or is not a spherepow journal");
-  }
-  if (version > kJournalVersion) {
-    return absl::FailedPreconditionError(absl::StrCat(
-        "it has version ", version, ", from a newer spherepow; this one reads ", kJournalVersion));
-  }
-  return absl::OkStatus();
+  return RowChecksum(absl::StrCat(record.id, " ", round_json, " ", record.arithmetic, " ",
+                                  absl::StrJoin(numbers, " ")));
 }
 
 absl::StatusOr<RoundRecord> ReadRound(Database& database, const Row& row) {
@@ -99,25 +77,21 @@ absl::Status CheckProofs(Database& database, const std::vector<RoundRecord>& rec
 }  // namespace
 
 absl::Status CreateTables(Database& database) {
-  static_assert(kApplicationId == 1397772119 && kJournalVersion == 1);
-  for (const char* sql : {"PRAGMA application_id = 1397772119", "PRAGMA user_version = 1",
-                          R"(CREATE TABLE rounds (
+  return database.Execute(R"(
+CREATE TABLE rounds (
   number INTEGER PRIMARY KEY, id TEXT NOT NULL, started INTEGER NOT NULL,
   round_json TEXT NOT NULL, arithmetic TEXT NOT NULL,
   node_id INTEGER NOT NULL, node_count INTEGER NOT NULL, nonce_limit INTEGER,
   intent INTEGER NOT NULL, nonces_checked INTEGER NOT NULL, proofs INTEGER NOT NULL,
-  checksum INTEGER NOT NULL))",
-                          R"(CREATE TABLE finished (
+  checksum INTEGER NOT NULL);
+CREATE TABLE finished (
   round INTEGER, node_id INTEGER, node_count INTEGER, begin_index INTEGER,
   end_index INTEGER NOT NULL,
-  PRIMARY KEY (round, node_id, node_count, begin_index)) WITHOUT ROWID)",
-                          R"(CREATE TABLE proofs (
+  PRIMARY KEY (round, node_id, node_count, begin_index)) WITHOUT ROWID;
+CREATE TABLE proofs (
   round INTEGER, position INTEGER, nonce INTEGER NOT NULL, distance REAL NOT NULL,
   checksum INTEGER NOT NULL,
-  PRIMARY KEY (round, position)) WITHOUT ROWID)"}) {
-    SP_RETURN_IF_ERROR(database.Run(sql));
-  }
-  return absl::OkStatus();
+  PRIMARY KEY (round, position)) WITHOUT ROWID)");
 }
 
 absl::Status WriteRound(Database& database, const RoundRecord& record) {
@@ -160,10 +134,6 @@ absl::Status AppendProofs(Database& database, const RoundRecord& record,
 }
 
 absl::StatusOr<std::vector<RoundRecord>> ReadAndCheck(Database& database) {
-  SP_RETURN_IF_ERROR(CheckVersion(database));
-  SP_RETURN_IF_ERROR(database.Run("PRAGMA integrity_check(1)", {}, [](const Row& row) {
-    return row.Text(0) == "ok" ? absl::OkStatus() : Damaged("it fails SQLite's integrity check");
-  }));
   std::vector<RoundRecord> records;
   SP_RETURN_IF_ERROR(database.Run(
       "SELECT number, id, started, round_json, arithmetic, node_id, node_count, nonce_limit, "

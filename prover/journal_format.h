@@ -1,5 +1,5 @@
-// The journal's tables, version 1. Every row carries a checksum, since SQLite checks only its own
-// structure and one wrong bit in a proof would convict its owner.
+// The journal's tables. Checksums cover every row: one wrong bit in a proof would convict its
+// owner.
 #pragma once
 
 #include <cstdint>
@@ -7,10 +7,12 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "prover/database.h"
+#include "common/store/database.h"
 #include "prover/journal.h"
 
 namespace spherepow::journal_format {
+
+inline constexpr StoredFormat kFormat = {"journal", kJournalFile, /*"SPOW"*/ 0x53504f57, 1};
 
 // Those that write need a transaction around them.
 absl::Status CreateTables(Database& database);
@@ -20,7 +22,7 @@ absl::Status DeleteRound(Database& database, const RoundRecord& record);
 absl::Status AppendProofs(Database& database, const RoundRecord& record,
                           std::span<const Proof> proofs);
 
-// Checks the version and every row of the file. The rounds come in the order of `started`.
+// Checks every row of the file. The rounds come in the order of `started`.
 absl::StatusOr<std::vector<RoundRecord>> ReadAndCheck(Database& database);
 absl::StatusOr<std::vector<Proof>> ReadProofs(Database& database, const RoundRecord& record,
                                               int64_t position, int64_t count);

@@ -18,6 +18,7 @@ namespace {
 struct Settings {
   EngineOptions engine;
   ProverOptions prover;
+  double check_interval = absl::ToDoubleSeconds(prover.check_interval);
   double stop_timeout = absl::ToDoubleSeconds(prover.stop_timeout);
   double device_timeout = absl::ToDoubleSeconds(prover.device_timeout);
 
@@ -31,6 +32,10 @@ struct Settings {
     options.Add("--recheck", &prover.recheck, "Compute every proof twice");
     options.Add("--allow-inexact", &prover.allow_inexact,
                 "Take the torch engine, and mark its proofs as inexact");
+    options
+        .Add("--check-interval", &check_interval,
+             "How often a device is checked and its work committed")
+        .Value("SECONDS");
     options.Add("--stop-timeout", &stop_timeout, "How long a stop waits for the last check")
         .Value("SECONDS");
     options.Add("--device-timeout", &device_timeout, "After how long a silent GPU has hung")
@@ -55,6 +60,8 @@ absl::StatusOr<std::string> DefaultDataDir() {
 absl::Status Serve(ServiceProgram& program, const Settings& settings) {
   ProverOptions options = settings.prover;
   options.load = settings.engine.load;
+  SP_ASSIGN_OR_RETURN(options.check_interval,
+                      PositiveSeconds("check-interval", settings.check_interval));
   SP_ASSIGN_OR_RETURN(options.stop_timeout, PositiveSeconds("stop-timeout", settings.stop_timeout));
   SP_ASSIGN_OR_RETURN(options.device_timeout,
                       PositiveSeconds("device-timeout", settings.device_timeout));

@@ -7,6 +7,7 @@
 #include "absl/status/status.h"
 #include "absl/time/time.h"
 #include "common/device/clock.h"
+#include "common/device/guarded_model.h"
 #include "common/engine/engine.h"
 #include "common/selftest/selftest.h"
 
@@ -19,6 +20,8 @@ struct ProverOptions {
   bool recheck = false;        // Compute every proof twice.
   bool allow_inexact = false;  // Take engines whose bits nobody can reproduce.
 
+  // How much work a device does between two checks of itself, and so between two commits.
+  absl::Duration check_interval = kCheckInterval;
   // After a stop, a batch is cancelled if it takes longer than the first of these, and the check
   // that lets the last work count if it takes longer than the second.
   absl::Duration batch_grace = absl::Seconds(2);
@@ -29,7 +32,7 @@ struct ProverOptions {
   absl::Duration retry_pause = absl::Seconds(1);
 
   const Clock* clock = &RealClock();
-  // Each device must pass it before it gets work.
+  // Each device must pass it before it gets work, and again before a new model's work counts.
   std::function<absl::Status(const Engine&)> self_test = [](const Engine& engine) {
     return SelfTest(engine);
   };

@@ -86,6 +86,7 @@ void Prover::Drain() {
   {
     const std::scoped_lock lock(order_mutex_, mutex_);
     draining_ = true;
+    if (search_) search_->Stop();
   }
   work_.Notify();
   std::call_once(joined_, [this] { coordinator_.join(); });
@@ -162,6 +163,7 @@ void Prover::Place(const RoundRecord& record, Intent intent) {
   const bool stop = intent == Intent::kStop;
   order_ = {record.id, ModelSpec::ForRound(record.round),          record.split,
             intent,    stop ? order_.time : options_.clock->Now(), order_.serial + 1};
+  if (search_) search_->Stop();  // The coordinator may be waiting for the disk.
   work_.Notify();
 }
 

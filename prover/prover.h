@@ -9,11 +9,11 @@
 #include <vector>
 
 #include "absl/base/thread_annotations.h"
+#include "common/base/wakeup.h"
 #include "prover/api.h"
 #include "prover/journal.h"
 #include "prover/options.h"
 #include "prover/search.h"
-#include "prover/wakeup.h"
 #include "prover/worker.h"
 
 namespace spherepow {

@@ -31,7 +31,7 @@ std::vector<int64_t> Search::Take(int device, int64_t count, bool ahead) {
   const std::lock_guard lock(mutex_);
   Seat& seat = seats_[device];
   const int64_t reserve = ahead ? kBatchesLeftToTakeAhead * count * (std::ssize(seats_) - 1) : 0;
-  if (!seat.present || !IsOpen() || queue_.waiting() <= reserve) return {};
+  if (count <= 0 || !seat.present || !IsOpen() || queue_.waiting() <= reserve) return {};
   std::vector<int64_t> nonces = queue_.Take(count);
   seat.held.insert(seat.held.end(), nonces.begin(), nonces.end());
   // All that were left may have been finished under another split, and that is progress too.

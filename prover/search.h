@@ -13,10 +13,10 @@
 
 #include "absl/base/thread_annotations.h"
 #include "absl/time/time.h"
+#include "common/base/wakeup.h"
 #include "common/device/clock.h"
 #include "prover/journal.h"
 #include "prover/nonces.h"
-#include "prover/wakeup.h"
 
 namespace spherepow {
 
@@ -62,7 +62,7 @@ class Search {
   // Whether more than `duration` has passed since Stop.
   bool StoppingFor(absl::Duration duration) const;
 
-  // For the one thread that commits.
+  // For the prover. Only one thread may commit.
 
   void Stop();
   void SetPaused(bool paused);

@@ -146,7 +146,9 @@ absl::Status Worker::Load(const Search& search) {
   LoadOptions load = options_.load;
   load.cancelled = [&] { return search.StoppingFor(options_.batch_grace); };
   const absl::Time start = clock_.Now();
-  SP_ASSIGN_OR_RETURN(model_, GuardedModel::Load(*engine_, spec, load, clock_));
+  SP_ASSIGN_OR_RETURN(model_,
+                      GuardedModel::Load(*engine_, spec, load, clock_, options_.check_interval));
+  self_test_is_due_ = true;
   {
     const std::lock_guard lock(mutex_);
     report_.model = spec;
@@ -182,6 +184,11 @@ absl::Status Worker::DrainQueue(Search& search) {
       continue;
     }
     SP_RETURN_IF_ERROR(new_nonces.status());
+    if (self_test_is_due_) {
+      const absl::Time start = clock_.Now();
+      SP_RETURN_IF_ERROR(RunSelfTest());
+      mark += clock_.Now() - start;  // Like loading, it is no part of the sustained rate.
+    }
     deliver(*new_nonces);
   }
   SP_RETURN_IF_ERROR(model_->Check([&] { return search.StoppingFor(options_.stop_timeout); }));
@@ -208,6 +215,15 @@ absl::StatusOr<int64_t> Worker::ComputeBatch(Search& search, Backlog& backlog) {
   SP_ASSIGN_OR_RETURN(const int64_t new_nonces, backlog.Record(result.distances));
   if (result.checked) backlog.NoteCheckPassed();
   return new_nonces;
+}
+
+// A model's checks compare it with its own first results, so they cannot see a device that went bad
+// before the round. This runs just after those results, where it does not delay them.
+absl::Status Worker::RunSelfTest() {
+  absl::Status status = options_.self_test(*engine_);
+  if (IsDeviceFault(status)) LeaveService(Outage::kSelfTest, status);
+  self_test_is_due_ = !status.ok();
+  return status;
 }
 
 void Worker::Unload() {

@@ -8,12 +8,12 @@
 #include <thread>
 
 #include "absl/base/thread_annotations.h"
+#include "common/base/wakeup.h"
 #include "common/device/guarded_model.h"
 #include "prover/api.h"
 #include "prover/backlog.h"
 #include "prover/options.h"
 #include "prover/search.h"
-#include "prover/wakeup.h"
 
 namespace spherepow {
 
@@ -56,6 +56,7 @@ class Worker {
   absl::Status Load(const Search& search);
   absl::Status DrainQueue(Search& search);
   absl::StatusOr<int64_t> ComputeBatch(Search& search, Backlog& backlog);
+  absl::Status RunSelfTest();
   void Unload();
 
   void Enter(DeviceState state);
@@ -67,7 +68,10 @@ class Worker {
   const ProverOptions& options_;
   const Clock& clock_;
   Wakeup& changed_;
-  std::unique_ptr<GuardedModel> model_;  // The thread's own.
+
+  // The thread's own.
+  std::unique_ptr<GuardedModel> model_;
+  bool self_test_is_due_ = false;
 
   mutable std::mutex mutex_;  // Taken before a search's.
   std::condition_variable assigned_;

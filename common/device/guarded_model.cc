@@ -24,15 +24,22 @@ bool IsDeviceFault(const absl::Status& status) {
 absl::StatusOr<std::unique_ptr<GuardedModel>> GuardedModel::Load(const Engine& engine,
                                                                  const ModelSpec& spec,
                                                                  const LoadOptions& options,
-                                                                 const Clock& clock) {
+                                                                 const Clock& clock,
+                                                                 absl::Duration check_interval) {
   SP_ASSIGN_OR_RETURN(std::unique_ptr<Model> model, engine.Load(spec, options));
   const double tolerance =
       engine.info().exact ? 0 : 2 * kNetworkToleranceSigmas * spec.shape.sigma();
-  return std::unique_ptr<GuardedModel>(new GuardedModel(std::move(model), tolerance, clock));
+  return std::unique_ptr<GuardedModel>(
+      new GuardedModel(std::move(model), tolerance, clock, check_interval));
 }
 
-GuardedModel::GuardedModel(std::unique_ptr<Model> model, double tolerance, const Clock& clock)
-    : model_(std::move(model)), info_(model_->info()), tolerance_(tolerance), clock_(clock) {}
+GuardedModel::GuardedModel(std::unique_ptr<Model> model, double tolerance, const Clock& clock,
+                           absl::Duration check_interval)
+    : model_(std::move(model)),
+      info_(model_->info()),
+      tolerance_(tolerance),
+      clock_(clock),
+      check_interval_(check_interval) {}
 
 int64_t GuardedModel::Room(bool with_check) const {
   return std::max<int64_t>(1, info_.batch_size - (with_check ? 1 : 0));
@@ -41,7 +48,7 @@ int64_t GuardedModel::Room(bool with_check) const {
 void GuardedModel::PlanChecks(absl::Duration nonce_time) {
   const absl::Duration batch_time = nonce_time * info_.batch_size;
   const absl::Duration interval =
-      std::max(kCheckInterval, kWorkPerCheck * (nonce_time + checksum_time_));
+      std::max(check_interval_, kWorkPerCheck * (nonce_time + checksum_time_));
   check_this_batch_ = check_next_batch_;
   // A check comes at the end of its batch.
   check_next_batch_ =

@@ -45,10 +45,9 @@ class GuardedModel {
   };
 
   // The engine and the clock must outlive the model.
-  static absl::StatusOr<std::unique_ptr<GuardedModel>> Load(const Engine& engine,
-                                                            const ModelSpec& spec,
-                                                            const LoadOptions& options,
-                                                            const Clock& clock);
+  static absl::StatusOr<std::unique_ptr<GuardedModel>> Load(
+      const Engine& engine, const ModelSpec& spec, const LoadOptions& options, const Clock& clock,
+      absl::Duration check_interval = kCheckInterval);
 
   const ModelInfo& info() const { return info_; }
 
@@ -68,7 +67,8 @@ class GuardedModel {
     Proof result;
   };
 
-  GuardedModel(std::unique_ptr<Model> model, double tolerance, const Clock& clock);
+  GuardedModel(std::unique_ptr<Model> model, double tolerance, const Clock& clock,
+               absl::Duration check_interval);
 
   int64_t Room(bool with_check) const;
   void PlanChecks(absl::Duration nonce_time);
@@ -80,6 +80,7 @@ class GuardedModel {
   ModelInfo info_;
   double tolerance_;  // Between two results for one nonce: 0 for an exact engine.
   const Clock& clock_;
+  absl::Duration check_interval_;
 
   absl::Status fault_;
   std::optional<Witness> witness_;

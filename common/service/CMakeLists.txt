@@ -14,11 +14,11 @@ spherepow_library(service GLUE
 
 spherepow_library(logging GLUE
   SOURCES logging.cc
-  DEPS spherepow_base absl::absl_log
+  DEPS spherepow_options absl::absl_log
   PRIVATE_DEPS spherepow_files absl::log_globals absl::log_initialize)
 
 spherepow_library(program GLUE
-  SOURCES program.cc
+  SOURCES program.cc signals.cc
   DEPS spherepow_logging spherepow_options spherepow_service)
 
 # Optimising cpp-httplib would take half a minute and gain nothing.

@@ -45,6 +45,11 @@ class StderrSink final : public absl::LogSink {
 
 }  // namespace
 
+void AddLogOptions(Options options, LogOptions* log) {
+  options.Add("--log-format", &log->format, "text or json").Value("FORMAT");
+  options.Add("--log-level", &log->level, "info, warning or error").Value("LEVEL");
+}
+
 absl::Status StartLogging(const LogOptions& options) {
   if (options.format != "text" && options.format != "json") {
     return absl::InvalidArgumentError(

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "absl/status/status.h"
+#include "common/options/command_line.h"
 
 namespace spherepow {
 
@@ -11,6 +12,9 @@ struct LogOptions {
   std::string format = "text";  // Or "json".
   std::string level = "info";   // Or "warning" or "error".
 };
+
+// --log-format and --log-level.
+void AddLogOptions(Options options, LogOptions* log);
 
 // Sends Abseil's log, which gRPC uses too, to standard error. Call it once in a process.
 absl::Status StartLogging(const LogOptions& options);

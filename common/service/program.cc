@@ -1,8 +1,5 @@
 #include "common/service/program.h"
 
-#include <unistd.h>
-
-#include <csignal>
 #include <cstdio>
 
 #include "absl/log/absl_log.h"
@@ -11,36 +8,9 @@
 #include "common/options/engine_options.h"
 #include "common/options/exit_status.h"
 #include "common/service/server.h"
+#include "common/service/signals.h"
 
 namespace spherepow {
-namespace {
-
-sigset_t StopSignals() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  sigaddset(&signals, SIGTERM);
-  sigaddset(&signals, SIGINT);
-  return signals;
-}
-
-void HoldSignals() {
-  // Threads inherit the mask, so only Serve takes these.
-  const sigset_t signals = StopSignals();
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  // A closed pipe and a file past its size limit then show as errors of the write.
-  std::signal(SIGPIPE, SIG_IGN);
-  std::signal(SIGXFSZ, SIG_IGN);
-}
-
-void ExitOnNextSignal() {
-  for (const int number : {SIGTERM, SIGINT}) {
-    std::signal(number, [](int) { _exit(kExitCouldNotFinish); });
-  }
-  const sigset_t signals = StopSignals();
-  pthread_sigmask(SIG_UNBLOCK, &signals, nullptr);
-}
-
-}  // namespace
 
 ServiceProgram::ServiceProgram(const std::string& name, const std::string& summary,
                                const std::string& example, ServerOptions defaults)
@@ -58,8 +28,7 @@ ServiceProgram::ServiceProgram(const std::string& name, const std::string& summa
       .Value("NAME");
   all.Add("--insecure", &server_.insecure, "Listen beyond loopback without TLS");
   all.Add("--max-calls", &server_.max_calls, "Calls and streams in progress at once");
-  all.Add("--log-format", &log_.format, "text or json").Value("FORMAT");
-  all.Add("--log-level", &log_.level, "info, warning or error").Value("LEVEL");
+  AddLogOptions(all, &log_);
 }
 
 int ServiceProgram::Run(int argc, char** argv, const std::function<absl::Status()>& body) {
@@ -80,13 +49,10 @@ absl::Status ServiceProgram::Serve(grpc::Service& service, const ServiceHooks& h
   absl::PrintF("listening grpc=%s metrics=%s\n", server->address(), server->metrics_address());
   std::fflush(stdout);
 
-  const sigset_t signals = StopSignals();
-  const timespec period = absl::ToTimespec(absl::Milliseconds(100));
   do {
     server->SetReadiness(hooks.readiness ? hooks.readiness() : absl::OkStatus());
-  } while (sigtimedwait(&signals, nullptr, &period) < 0);
+  } while (!AwaitStopSignal(absl::Milliseconds(100)));
 
-  ExitOnNextSignal();
   server->SetReadiness(absl::UnavailableError("shutting down"));
   ABSL_LOG(INFO) << "draining";
   if (hooks.drain) hooks.drain();

@@ -1,4 +1,4 @@
-#include "prover/database.h"
+#include "common/store/database.h"
 
 #include <sqlite3.h>
 
@@ -27,6 +27,10 @@ struct Binder {
 };
 
 }  // namespace
+
+absl::Status Damaged(std::string_view how) {
+  return absl::DataLossError(absl::StrCat("it is damaged: ", how));
+}
 
 int64_t Row::Integer(int column) const { return sqlite3_column_int64(statement_, column); }
 
@@ -97,6 +101,10 @@ absl::StatusOr<int64_t> Database::ReadInteger(const char* sql) {
   return value;
 }
 
+absl::Status Database::Execute(const std::string& sql) {
+  return Check(sqlite3_exec(connection_.get(), sql.c_str(), nullptr, nullptr, nullptr));
+}
+
 absl::Status Database::Transact(const std::function<absl::Status()>& body) {
   // After some errors SQLite has rolled back by itself, and a rollback can fail on a bad disk.
   const auto roll_back = [this] {
@@ -119,11 +127,11 @@ absl::Status Database::Check(int code) const {
     case SQLITE_FULL:
       return absl::ResourceExhaustedError("the disk is full");
     case SQLITE_BUSY:
-      return absl::FailedPreconditionError("it is in use by another prover or program");
+      return absl::FailedPreconditionError("it is in use by another process");
     case SQLITE_CORRUPT:
     case SQLITE_NOTADB:
     case SQLITE_ERROR:  // Our statements are right, so a table or a column is missing.
-      return absl::DataLossError(absl::StrCat("it is damaged: ", message));
+      return Damaged(message);
     case SQLITE_IOERR:
     case SQLITE_CANTOPEN: {
       const int error = sqlite3_system_errno(connection_.get());

@@ -1,4 +1,4 @@
-// As much of SQLite as the journal needs, with statuses for errors.
+// As much of SQLite as the services need, with statuses for errors.
 #pragma once
 
 #include <cstdint>
@@ -17,6 +17,9 @@ struct sqlite3;
 struct sqlite3_stmt;
 
 namespace spherepow {
+
+// DataLoss, saying that the file is damaged and `how`.
+absl::Status Damaged(std::string_view how);
 
 // One row of a result, valid during the callback.
 class Row {
@@ -48,6 +51,8 @@ class Database {
   absl::Status Run(const char* sql, std::initializer_list<Value> values = {},
                    const RowReader& read = {});
   absl::StatusOr<int64_t> ReadInteger(const char* sql);
+  // Runs any number of statements that have no values.
+  absl::Status Execute(const std::string& sql);
 
   // All that `body` does is on the disk when this returns OK, and else none of it is.
   absl::Status Transact(const std::function<absl::Status()>& body);

@@ -1,0 +1,81 @@
+#include "common/store/stored_file.h"
+
+#include <filesystem>
+
+#include "absl/crc/crc32c.h"
+#include "absl/strings/str_cat.h"
+#include "common/base/status_macros.h"
+#include "common/base/text.h"
+#include "common/files/text_file.h"
+
+namespace spherepow {
+namespace {
+
+absl::StatusOr<std::string> MakePath(const std::string& folder, const char* file_name) {
+  if (folder.empty()) return "";
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  // Absolute, so that SQLite cannot take the name for a URI.
+  const std::filesystem::path path = error ? "" : std::filesystem::absolute(folder, error);
+  if (!error) return (path / file_name).string();
+  return absl::InvalidArgumentError(
+      absl::StrCat("data-dir is ", Quoted(folder), ": ", error.message()));
+}
+
+absl::Status CheckVersionAndStructure(Database& database, const StoredFormat& format) {
+  SP_ASSIGN_OR_RETURN(const int64_t application, database.ReadInteger("PRAGMA application_id"));
+  SP_ASSIGN_OR_RETURN(const int64_t version, database.ReadInteger("PRAGMA user_version"));
+  if (application != format.application_id || version < 1) {
+    return absl::DataLossError(absl::StrCat("it is damaged, or is not a spherepow ", format.kind));
+  }
+  if (version > format.version) {
+    return absl::FailedPreconditionError(absl::StrCat(
+        "it has version ", version, ", from a newer spherepow; this one reads ", format.version));
+  }
+  return database.Run("PRAGMA integrity_check(1)", {}, [](const Row& row) {
+    return row.Text(0) == "ok" ? absl::OkStatus() : Damaged("it fails SQLite's integrity check");
+  });
+}
+
+absl::StatusOr<Database> Open(const std::string& path, const StoredFormat& format,
+                              const DatabaseStep& create_tables,
+                              const DatabaseStep& read_and_check) {
+  SP_ASSIGN_OR_RETURN(Database database, Database::Open(path));
+  // The lock of the first transaction is then kept, and it keeps a second process out.
+  SP_RETURN_IF_ERROR(database.Execute("PRAGMA locking_mode = EXCLUSIVE"));
+  const auto is_empty = [&] {
+    std::error_code error;
+    return path.empty() || std::filesystem::file_size(path, error) == 0;
+  };
+  SP_RETURN_IF_ERROR(database.Transact([&]() -> absl::Status {
+    if (!is_empty()) {
+      SP_RETURN_IF_ERROR(CheckVersionAndStructure(database, format));
+      return read_and_check(database);
+    }
+    SP_RETURN_IF_ERROR(
+        database.Execute(absl::StrCat("PRAGMA application_id = ", format.application_id,
+                                      "; PRAGMA user_version = ", format.version)));
+    return create_tables(database);
+  }));
+  // With a rollback journal, the one file holds all that is committed. A write-ahead log that is
+  // damaged or left behind in a copy would lose commits without a word.
+  SP_RETURN_IF_ERROR(database.Execute("PRAGMA journal_mode = TRUNCATE; PRAGMA synchronous = FULL"));
+  return database;
+}
+
+}  // namespace
+
+absl::StatusOr<StoredFile> OpenStoredFile(const std::string& folder, const StoredFormat& format,
+                                          const DatabaseStep& create_tables,
+                                          const DatabaseStep& read_and_check) {
+  SP_ASSIGN_OR_RETURN(std::string path, MakePath(folder, format.file_name));
+  absl::StatusOr<Database> database = Open(path, format, create_tables, read_and_check);
+  if (!database.ok()) return InFile(format.kind, path, database.status());
+  return StoredFile{std::move(path), *std::move(database)};
+}
+
+int64_t RowChecksum(std::string_view text) {
+  return static_cast<uint32_t>(absl::ComputeCrc32c(text));
+}
+
+}  // namespace spherepow

@@ -1,0 +1,39 @@
+// Opening a service's SQLite file: one process at a time, and never a newer or damaged file.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "common/store/database.h"
+
+namespace spherepow {
+
+struct StoredFormat {
+  const char* kind;  // What messages call the file, such as "journal".
+  const char* file_name;
+  int32_t application_id;
+  int version;
+};
+
+struct StoredFile {
+  std::string path;
+  Database database;
+};
+
+using DatabaseStep = std::function<absl::Status(Database&)>;
+
+// Makes the folder if need be, and holds the file until the database is destroyed. A new file gets
+// `create_tables`. An old one is checked for its version and structure, and then by
+// `read_and_check`; if it is refused it is left as it is. Errors name the file. With an empty
+// `folder` the database is in memory.
+absl::StatusOr<StoredFile> OpenStoredFile(const std::string& folder, const StoredFormat& format,
+                                          const DatabaseStep& create_tables,
+                                          const DatabaseStep& read_and_check);
+
+// CRC-32C. SQLite checks only its own structure, and would not notice a wrong bit in a value.
+int64_t RowChecksum(std::string_view text);
+
+}  // namespace spherepow
