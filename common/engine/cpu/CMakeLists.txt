@@ -14,6 +14,10 @@ spherepow_library(cpu_engine
   SOURCES cpu_engine.cc forward.cc machine.cc pool.cc products.cc weights.cc workers.cc ${paths}
   DEPS spherepow_engine absl::function_ref Threads::Threads)
 
+add_executable(check_paths EXCLUDE_FROM_ALL check_paths.cc)
+target_link_libraries(check_paths PRIVATE
+  spherepow_cpu_engine spherepow_reference_engine spherepow_selftest)
+
 if(SPHEREPOW_TOOLS)
   add_executable(product_bench product_bench.cc)
   target_link_libraries(product_bench PRIVATE spherepow_cpu_engine spherepow_reference_engine)
