@@ -16,6 +16,5 @@ dependencies:
   - cpp-httplib=0.43.2
   - cmake=4.4
   - ninja
-  - ccache
   - gxx_linux-64=13
   - sysroot_linux-64=2.28

@@ -11,3 +11,23 @@ export ROOT DEPS
 export PATH="$DEPS/bin:$PATH"
 export CXX="$DEPS/bin/x86_64-conda-linux-gnu-g++"
 export CUDAHOSTCXX="$CXX"
+
+# The CUDA toolkit's usual place is often not on PATH.
+if ! command -v nvcc >/dev/null && [[ -x ${CUDA_HOME:-/usr/local/cuda}/bin/nvcc ]]; then
+  PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
+fi
+
+# As many compilers as there are cores, if each can have 1.5 GB.
+JOBS=$(awk -v cores="$(nproc)" '/^MemTotal:/ {
+  fit = int($2 / 1500000); print (fit < 1 ? 1 : fit < cores ? fit : cores) }' /proc/meminfo)
+export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$JOBS}
+
+has_gpu() { nvidia-smi -L 2>/dev/null | grep '^GPU' >/dev/null; }
+
+# use_tools NAME PACKAGE... installs packages that only some scripts need, and puts them on PATH.
+use_tools() {
+  local folder=${SPHEREPOW_TOOLS_DIR:-$ROOT/.tools}/$1
+  shift
+  "$ROOT/scripts/install-packages" "$folder" "$@"
+  PATH=$folder/bin:$PATH
+}

@@ -1,0 +1,74 @@
+// `spherepow bench`. No test here depends on a speed.
+#include "cli/measurement.h"
+#include "common/engine/reference/reference_engine.h"
+#include "common/files/json.h"
+#include "tests/support/fake_engine.h"
+#include "tests/support/process.h"
+#include "tests/support/status.h"
+
+namespace spherepow::testing {
+namespace {
+
+using ::testing::HasSubstr;
+
+TEST(Bench, CountsTheOperationsOfBothProfiles) {
+  ModelSpec spec{.block_hash = "a", .shape = *PresetShape("mainnet")};
+  EXPECT_NEAR(cli::OperationsPerNonce(spec), 8.94e12, 0.005e12);
+  spec.profile = Profile::kSealed;
+  EXPECT_NEAR(cli::OperationsPerNonce(spec), 9.08e12, 0.005e12);
+}
+
+TEST(Bench, RefusesAnEngineWithWrongBits) {
+  const ModelSpec spec{.block_hash = "a", .shape = *PresetShape("tiny")};
+  const auto engine = FakeEngine::Make({.real = MakeReferenceEngine()});
+  EXPECT_OK(cli::CheckAnswer(*engine, spec));
+  // The fault begins with the last nonce, which is the one of the shape itself.
+  engine->SetFault(Fault::kWrongBits, engine->counts().nonces - 1);
+  EXPECT_THAT(cli::CheckAnswer(*engine, spec), Fails(absl::StatusCode::kDataLoss, "this shape"));
+}
+
+TEST(Bench, ReportsTheNoncesThatItComputed) {
+  const auto engine = FakeEngine::Make({.device = "cpu", .batch_size = 4});
+  const Round round{.block_hash = "a", .public_key = "k", .r_target = 1.2, .shape = {}};
+  cli::Progress progress;
+  ASSERT_OK_AND_ASSIGN(const cli::Measurement measured,
+                       cli::Measure(*engine, round, {}, {.count = 10}, progress));
+  EXPECT_EQ(measured.nonces, 10);
+  EXPECT_EQ(engine->counts().nonces, 10);
+  EXPECT_FALSE(measured.first_proof_seconds.has_value());
+}
+
+TEST(BenchCommand, PrintsTheRateTheKernelsAndTheBaselineOrWhyThereIsNone) {
+  const Arguments bench = {"spherepow", "bench",   "--shape", "tiny",  "--device",
+                           "cpu",       "--count", "64",      "--json"};
+  const ProgramResult result = RunProgram(bench);
+  ASSERT_EQ(result.exit_code, 0) << result.err;
+  ASSERT_OK_AND_ASSIGN(const Json json, Json::Parse(result.out));
+  EXPECT_EQ(json.Get<int64_t>("nonces").value_or(0), 64);
+  EXPECT_DOUBLE_EQ(json.Get<double>("nonces_per_second").value_or(0),
+                   64 / json.Get<double>("seconds").value_or(1));
+  EXPECT_THAT(json.Find("kernel_seconds_per_nonce")->keys(), ::testing::Contains("attention"));
+  EXPECT_NE(json.Find("baseline").has_value(), json.Find("no_baseline").has_value());
+
+  const ProgramResult without = RunProgram(bench, {{"SPHEREPOW_TORCH_PLUGIN", "/no/such/plugin"}});
+  EXPECT_EQ(without.exit_code, 0);
+  EXPECT_THAT(without.out, HasSubstr(R"("no_baseline":"engine torch cannot run)"));
+}
+
+TEST(BenchCommand, NamesABadOption) {
+  const std::vector<std::pair<Arguments, std::string>> cases = {
+      {{"--shape", "huge"}, "huge"},
+      {{"--seconds", "0"}, "--seconds"},
+      {{"--count", "0"}, "--count"},
+      {{"--shape", "tiny", "--round", "examples/tiny.json"}, "not both"},
+      {{"--engine", "cpu", "--products"}, "--products"}};
+  for (auto [arguments, named] : cases) {
+    arguments.insert(arguments.begin(), {"spherepow", "bench"});
+    const ProgramResult result = RunProgram(arguments);
+    EXPECT_EQ(result.exit_code, 2) << named;
+    EXPECT_THAT(result.err, HasSubstr(named));
+  }
+}
+
+}  // namespace
+}  // namespace spherepow::testing

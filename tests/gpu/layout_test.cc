@@ -1,0 +1,84 @@
+// The GPU engines' layouts and heuristics, which need no GPU.
+#include "common/engine/gpu/layout.h"
+
+#include <set>
+
+#include "common/engine/gpu/buffers.h"
+#include "common/engine/gpu/hopper/heuristics.h"
+#include "common/engine/gpu/hopper/table.h"
+#include "common/engine/gpu/kernels/attention.h"
+#include "tests/support/status.h"
+
+namespace spherepow::gpu {
+namespace {
+
+Sizes Preset(const char* name) { return SizesOf(*PresetShape(name)); }
+
+TEST(CodeMatrix, GivesEveryCodeItsOwnByteAndKeepsSixteenTogether) {
+  constexpr int kRows = 21;
+  constexpr int kWidth = 3 * kDepthBlock;
+  for (const CodeOrder order : {CodeOrder::kRowMajor, CodeOrder::kTiled}) {
+    const CodeMatrix matrix = CodeMatrix::Make(nullptr, kRows, kWidth, order);
+    std::set<int64_t> offsets;
+    for (int row = 0; row < kRows; ++row) {
+      for (int column = 0; column < kWidth; ++column) {
+        const int64_t offset = matrix.Offset(row, column);
+        ASSERT_EQ(offset, matrix.Offset(row, column / 16 * 16) + column % 16);
+        offsets.insert(offset);
+      }
+    }
+    EXPECT_EQ(offsets.size(), kRows * kWidth);
+    EXPECT_EQ(*offsets.begin(), 0);
+    EXPECT_LT(*offsets.rbegin() + CodeMatrix::kOverhangRows * kDepthBlock,
+              CodeMatrix::Bytes(kRows, kWidth));
+  }
+}
+
+TEST(Staging, PutsEachThreadsColumnsOfAGroupInOneRun) {
+  for (int thread = 0; thread < 4; ++thread) {
+    for (int i = 0; i < 8; ++i) {
+      EXPECT_EQ(PlaceInGroup(8 * thread + i), 8 * (i / 2) + 2 * thread + i % 2);
+    }
+  }
+}
+
+TEST(Heuristics, EachShapeOfTheTableGetsItsOwnRow) {
+  for (const hopper::TableRow& row : hopper::kTable) {
+    Sizes sizes = Preset("mainnet");
+    sizes.dim = row.dim;
+    sizes.hidden = row.hidden;
+    const hopper::Plan plan = hopper::ChoosePlan(sizes);
+    EXPECT_EQ(plan.rows_per_multiprocessor, row.rows_per_multiprocessor);
+    for (int kind = 0; kind < kProductKinds; ++kind) {
+      EXPECT_EQ(plan.steps[kind].kernel.kind, static_cast<ProductKind>(kind));
+      EXPECT_TRUE(plan.steps[kind].kernel.config == row.choices[kind].config);
+      EXPECT_EQ(plan.steps[kind].band, row.choices[kind].band);
+    }
+  }
+}
+
+TEST(Heuristics, OnlyALongProductHidesTheStaging) {
+  const Sizes sizes = Preset("mainnet");
+  Staging staging{};
+  staging.Add({nullptr, {}, 2 * sizes.hidden, sizes.dim, 0, kColumnGroup});
+  Product product{};
+  product.columns = ProductColumns(sizes, ProductKind::kDown);
+  product.depth = ProductDepth(sizes, ProductKind::kDown);
+  product.rows = 66 * sizes.seq_len;
+  EXPECT_TRUE(hopper::HidesStaging(product, staging));
+  product.rows = sizes.seq_len;
+  EXPECT_FALSE(hopper::HidesStaging(product, staging));
+}
+
+TEST(Heuristics, EveryPresetsAttentionFitsTheSmallestSharedMemoryFromAmpereOn) {
+  constexpr int kSharedBytes = 99 * 1024;
+  for (const char* name : {"mainnet", "testnet", "devtest", "nodedefault", "tiny"}) {
+    EXPECT_TRUE(FitsOnChip(Preset(name), kSharedBytes)) << name;
+  }
+  Sizes long_sequence = Preset("mainnet");
+  long_sequence.seq_len = 2048;
+  EXPECT_FALSE(FitsOnChip(long_sequence, kSharedBytes));
+}
+
+}  // namespace
+}  // namespace spherepow::gpu

@@ -1,0 +1,132 @@
+// How scripts/setup finds or fetches an installer, and what it asks of it. The installer is a
+// stand-in that prints its arguments, and the release comes from a server on loopback.
+#include <httplib.h>
+
+#include <atomic>
+#include <filesystem>
+#include <thread>
+
+#include "common/protocol/sha256.h"
+#include "tests/support/process.h"
+#include "tests/support/status.h"
+
+namespace spherepow::testing {
+namespace {
+
+namespace fs = std::filesystem;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+constexpr char kInstaller[] = "#!/bin/sh\necho \"ran ${0##*/} $*\"\nmkdir -p \"$5/conda-meta\"\n";
+
+class SetupScript : public ::testing::Test {
+ protected:
+  void SetUp() override {
+    // A PATH with the usual commands, and no installer, driver or compiler.
+    fs::create_directory(folder_.Path("bin"));
+    for (const char* name : {"awk", "bash", "chmod", "curl", "dirname", "grep", "head", "mkdir",
+                             "mv", "nproc", "sed", "sha256sum", "uname", "wget"}) {
+      for (const fs::path& place : {fs::path("/usr/bin") / name, fs::path("/bin") / name}) {
+        if (!fs::exists(place)) continue;
+        fs::create_symlink(place, fs::path(folder_.Path("bin")) / name);
+        break;
+      }
+    }
+    server_.Get("/micromamba", [&](const httplib::Request&, httplib::Response& response) {
+      ++downloads_;
+      response.set_content(kInstaller, "application/octet-stream");
+    });
+    server_.Get("/micromamba.sha256", [&](const httplib::Request&, httplib::Response& response) {
+      response.set_content(Hex(Sha256(damaged_ ? "other" : kInstaller)), "text/plain");
+    });
+    url_ = "http://127.0.0.1:" + std::to_string(server_.bind_to_any_port("127.0.0.1"));
+    thread_ = std::thread([&] { server_.listen_after_bind(); });
+    server_.wait_until_ready();
+  }
+
+  void TearDown() override {
+    server_.stop();
+    thread_.join();
+  }
+
+  void AddCommand(const std::string& name, const std::string& script) const {
+    fs::permissions(folder_.Write("bin/" + name, script), fs::perms::owner_all);
+  }
+
+  void AddGpu(const std::string& driver) const {
+    AddCommand("nvidia-smi",
+               "#!/bin/sh\n[ \"$1\" = -L ] && echo 'GPU 0: Test' || echo " + driver + "\n");
+  }
+
+  bool CanDownload() const {
+    return fs::exists(folder_.Path("bin/curl")) || fs::exists(folder_.Path("bin/wget"));
+  }
+
+  ProgramResult Run(const std::string& release = "/micromamba") const {
+    return RunProgram({"scripts/setup"}, {{"PATH", folder_.Path("bin")},
+                                          {"CUDA_HOME", folder_.Path("no-cuda")},
+                                          {"no_proxy", "127.0.0.1"},
+                                          {"SPHEREPOW_DEPS", folder_.Path("deps")},
+                                          {"SPHEREPOW_TOOLS_DIR", folder_.Path("tools")},
+                                          {"SPHEREPOW_MICROMAMBA_URL", url_ + release}});
+  }
+
+  TempDir folder_;
+  std::atomic<int> downloads_ = 0;
+  std::atomic<bool> damaged_ = false;
+
+ private:
+  httplib::Server server_;
+  std::string url_;
+  std::thread thread_;
+};
+
+TEST_F(SetupScript, FetchesMicromambaWhenNoInstallerIsOnPathAndInstallsOnce) {
+  if (!CanDownload()) GTEST_SKIP() << "this machine has neither curl nor wget";
+  const ProgramResult first = Run();
+  ASSERT_EQ(first.exit_code, 0) << first.err;
+  EXPECT_THAT(first.err,
+              HasSubstr("ran micromamba create --yes --quiet --prefix " + folder_.Path("deps")));
+  EXPECT_THAT(first.err, HasSubstr("conda-forge libtorch=2.10.0=cpu_mkl* libgrpc="));
+  EXPECT_THAT(first.err, Not(HasSubstr("cuda-nvcc")));
+
+  const ProgramResult second = Run();
+  EXPECT_EQ(second.exit_code, 0);
+  EXPECT_EQ(second.err, "");
+  EXPECT_EQ(downloads_, 1);
+}
+
+TEST_F(SetupScript, RefusesAReleaseThatIsDamagedOrMissing) {
+  if (!CanDownload()) GTEST_SKIP() << "this machine has neither curl nor wget";
+  damaged_ = true;
+  const ProgramResult damaged = Run();
+  EXPECT_EQ(damaged.exit_code, 3);
+  EXPECT_THAT(damaged.err, HasSubstr("does not match its checksum"));
+  EXPECT_THAT(damaged.err, Not(HasSubstr("ran ")));
+
+  const ProgramResult missing = Run("/missing");
+  EXPECT_EQ(missing.exit_code, 3);
+  EXPECT_THAT(missing.err, HasSubstr("cannot download"));
+}
+
+TEST_F(SetupScript, UsesAnInstallerOnPath) {
+  AddCommand("conda", kInstaller);
+  const ProgramResult result = Run();
+  EXPECT_EQ(result.exit_code, 0);
+  EXPECT_THAT(result.err, HasSubstr("ran conda create"));
+  EXPECT_EQ(downloads_, 0);
+}
+
+TEST_F(SetupScript, AddsTheCudaThatTheDriverRunsWhenThereIsAGpuAndNoNvcc) {
+  AddCommand("mamba", kInstaller);
+  AddGpu("580.95.05");
+  EXPECT_THAT(Run().err, HasSubstr("cuda-version=13.0 cuda-nvcc"));
+  AddGpu("550.54.15");
+  EXPECT_THAT(Run().err, ::testing::AllOf(HasSubstr("ran mamba install"),
+                                          HasSubstr("cuda-version=12.9 cuda-nvcc")));
+  AddCommand("nvcc", "#!/bin/sh\n");
+  EXPECT_THAT(Run().err, ::testing::AllOf(HasSubstr("ran mamba"), Not(HasSubstr("cuda-nvcc"))));
+}
+
+}  // namespace
+}  // namespace spherepow::testing
