@@ -1,8 +1,13 @@
+# Sampling and the rules, which need no engine.
+spherepow_library(verdict GLUE
+  SOURCES sample.cc statistics.cc verdict.cc
+  DEPS spherepow_protocol
+  PRIVATE_DEPS OpenSSL::Crypto)
+
 # The core, which a chain node can link: it takes engines, and needs neither gRPC nor libtorch.
 spherepow_library(verifier GLUE
-  SOURCES device_worker.cc job_queue.cc sample.cc statistics.cc verdict.cc verifier.cc
-  DEPS spherepow_device spherepow_selftest
-  PRIVATE_DEPS OpenSSL::Crypto)
+  SOURCES device_worker.cc job_queue.cc verifier.cc
+  DEPS spherepow_device spherepow_selftest spherepow_verdict)
 
 spherepow_library(verifier_devices GLUE
   SOURCES devices.cc
@@ -14,7 +19,7 @@ endif()
 
 spherepow_library(verifier_wire GLUE
   SOURCES wire.cc
-  DEPS spherepow_convert spherepow_verifier spherepow_verifier_api)
+  DEPS spherepow_convert spherepow_verdict spherepow_verifier_api)
 
 spherepow_library(verifier_client GLUE
   SOURCES client.cc

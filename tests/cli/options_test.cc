@@ -1,0 +1,85 @@
+#include <gmock/gmock.h>
+
+#include <cstdlib>
+
+#include "common/options/command_line.h"
+#include "tests/support/process.h"
+
+namespace spherepow::testing {
+namespace {
+
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+
+class Settings : public ::testing::Test {
+ protected:
+  void TearDown() override { unsetenv("SPHEREPOW_TEST_COUNT"); }
+
+  // The error, or nothing.
+  std::string Parse(std::vector<const char*> arguments, const std::string& config = "{}") {
+    CommandLine line("program", "", "");
+    line.options().Add("--test-count", &count_, "");
+    line.options().Add("--test-flag", &flag_, "");
+    line.options().Add("--test-names", &names_, "");
+    line.options().AddBytes("--test-size", &size_, "");
+    line.ReadEnvironmentAndConfig();
+    const std::string path = dir_.Write("config.json", config);
+    arguments.insert(arguments.begin(), {"program", "--config", path.c_str()});
+    ::testing::internal::CaptureStderr();
+    const std::optional<int> exit_status =
+        line.Parse(static_cast<int>(arguments.size()), arguments.data());
+    const std::string error = ::testing::internal::GetCapturedStderr();
+    EXPECT_EQ(exit_status.value_or(2), 2);
+    return exit_status ? error : "";
+  }
+
+  TempDir dir_;
+  int64_t count_ = 0;
+  bool flag_ = false;
+  std::vector<std::string> names_;
+  int64_t size_ = 0;
+};
+
+TEST_F(Settings, FlagsOverrideVariablesWhichOverrideTheFile) {
+  const std::string config =
+      "\ufeff{\"test_count\": 1.0,\r\n\"test-flag\": true, \"test-names\": [\"a\", \"b\"], "
+      "\"note\": 1}";
+  ASSERT_EQ(Parse({}, config), "");
+  EXPECT_EQ(count_, 1);
+  EXPECT_TRUE(flag_);
+  EXPECT_THAT(names_, ElementsAre("a", "b"));
+  setenv("SPHEREPOW_TEST_COUNT", "2", 1);
+  ASSERT_EQ(Parse({}, config), "");
+  EXPECT_EQ(count_, 2);
+  ASSERT_EQ(Parse({"--test-count", "010", "--test-flag=false"}, config), "");
+  EXPECT_EQ(count_, 10);
+  EXPECT_FALSE(flag_);
+}
+
+TEST_F(Settings, BadValuesAndKeysAreRefusedByName) {
+  EXPECT_THAT(Parse({}, R"({"test_cuont": 1})"), HasSubstr("did you mean test-count?"));
+  EXPECT_THAT(Parse({}, R"({"test_count": 1, "test-count": 1})"), HasSubstr("given twice"));
+  EXPECT_THAT(Parse({}, R"({"test_count": 1.5})"), HasSubstr("--test-count is \"1.5\""));
+  EXPECT_THAT(Parse({}, R"({"test_count": [1, 2]})"), HasSubstr("--test-count"));
+  EXPECT_THAT(Parse({}, R"({"test_flag": "perhaps"})"), HasSubstr("--test-flag"));
+  EXPECT_THAT(Parse({}, "{\"test_count\": 1,\n}"), HasSubstr("line 2"));
+  setenv("SPHEREPOW_TEST_COUNT", "many", 1);
+  EXPECT_THAT(Parse({}), HasSubstr("--test-count is \"many\""));
+}
+
+TEST_F(Settings, SizesTakeDecimalAndBinaryUnits) {
+  for (const auto& [text, bytes] : {std::pair<const char*, int64_t>{"123", 123},
+                                    {"4GB", 4'000'000'000},
+                                    {"1.5 g", 1'500'000'000},
+                                    {"512MiB", 512 << 20},
+                                    {"2Gi", int64_t{2} << 30}}) {
+    EXPECT_EQ(Parse({"--test-size", text}), "");
+    EXPECT_EQ(size_, bytes) << text;
+  }
+  for (const char* text : {"-1", "GB", "4 apples", "4GiBs", "99999999TB"}) {
+    EXPECT_THAT(Parse({"--test-size", text}), HasSubstr("must be a size")) << text;
+  }
+}
+
+}  // namespace
+}  // namespace spherepow::testing

@@ -1,0 +1,1 @@
+spherepow_test(device SOURCES guarded_model_test.cc DEPS spherepow_fake_engine)

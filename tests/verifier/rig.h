@@ -1,0 +1,89 @@
+// A verifier on fake devices.
+#pragma once
+
+#include <future>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "tests/support/fake_engine.h"
+#include "verifier/verifier.h"
+
+namespace spherepow::testing {
+
+// Half of all nonces are proofs, by FakeDistance.
+inline Round FakeRound(const std::string& block_hash = "hash") {
+  return {block_hash, 400, "key", 1.4, *PresetShape("mainnet")};
+}
+
+inline VerifyRequest HonestRequest(int64_t proofs, const Round& round = FakeRound()) {
+  return {.round = round, .proofs = FakeProofs(round, proofs)};
+}
+
+// Nonces that are no proofs, with claims that they are.
+inline std::vector<Proof> MadeUpProofs(int64_t count, const Round& round = FakeRound()) {
+  std::vector<Proof> proofs;
+  for (int64_t nonce = -1; std::ssize(proofs) < count; --nonce) {
+    if (FakeDistance(ModelSpec::ForRound(round), round.public_key, nonce) > round.r_target + 0.01) {
+      proofs.push_back({nonce, 1.39});
+    }
+  }
+  return proofs;
+}
+
+// One known answer, from a model of its own.
+inline absl::Status FakeSelfTest(const Engine& engine) {
+  const ModelSpec spec{.block_hash = "self-test", .shape = {}};
+  const int64_t nonce = 0;
+  const auto model = engine.Load(spec, {});
+  if (!model.ok()) return model.status();
+  const auto results = (*model)->Evaluate({.public_key = "key", .nonces = {&nonce, 1}});
+  if (!results.ok()) return results.status();
+  return results->front().distance == FakeDistance(spec, "key", nonce)
+             ? absl::OkStatus()
+             : absl::DataLossError("the self-test failed");
+}
+
+// Without a self-test, so that the engines count only the work under test, and without time-outs.
+inline VerifierOptions QuietOptions() {
+  return {.retry_after = absl::Hours(1),
+          .device_timeout = absl::InfiniteDuration(),
+          .self_test = [](const Engine&) { return absl::OkStatus(); }};
+}
+
+class Rig {
+ public:
+  explicit Rig(int devices = 1, VerifierOptions options = QuietOptions(),
+               FakeEngine::Settings settings = {}) {
+    std::vector<VerifierDevice> list;
+    for (int i = 0; i < devices; ++i) {
+      settings.device = "fake:" + std::to_string(i);
+      list.push_back({engines_.emplace_back(FakeEngine::Make(settings))});
+    }
+    verifier_ = Verifier::Create(list, std::move(options)).value();
+  }
+
+  Verifier& operator*() const { return *verifier_; }
+  Verifier* operator->() const { return verifier_.get(); }
+  FakeEngine& engine(int device = 0) const { return *engines_[device]; }
+
+  std::future<absl::StatusOr<Verdict>> Start(VerifyRequest request, CallOptions call = {}) const {
+    return std::async(std::launch::async,
+                      [this, request = std::move(request), call = std::move(call)] {
+                        return verifier_->Verify(request, call);
+                      });
+  }
+
+ private:
+  std::vector<std::shared_ptr<FakeEngine>> engines_;
+  std::unique_ptr<Verifier> verifier_;
+};
+
+// "honest", "fraud" or the error.
+inline std::string Outcome(const absl::StatusOr<Verdict>& verdict) {
+  if (!verdict.ok()) return verdict.status().ToString();
+  return verdict->fraud ? "fraud" : "honest";
+}
+
+}  // namespace spherepow::testing
