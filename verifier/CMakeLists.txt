@@ -27,7 +27,7 @@ spherepow_library(verifier_client GLUE
 
 spherepow_library(verifier_service GLUE
   SOURCES metrics.cc service.cc
-  DEPS spherepow_service spherepow_verifier_wire
+  DEPS spherepow_service spherepow_verifier spherepow_verifier_wire
   PRIVATE_DEPS absl::absl_log)
 
 add_executable(spherepow-verifier main.cc)
