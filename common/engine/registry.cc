@@ -99,7 +99,8 @@ EngineOr MakeFastest(int device, int threads) {
   for (const Kind& kind : kKinds) {
     if (!kind.exact || !Suits(kind, device)) continue;
     engine = MakeKind(kind, device, threads);
-    if (engine.ok()) break;
+    // `cpu` fails only when a path was named for it, and that must not select `reference`.
+    if (engine.ok() || device == kCpu) break;
   }
   return engine;
 }

@@ -15,6 +15,7 @@
 #include "common/engine/cpu/pool.h"
 #include "common/engine/cpu/weights.h"
 #include "common/engine/reference/reference_engine.h"
+#include "common/engine/registry.h"
 #include "common/numeric/float_environment.h"
 #include "common/protocol/seeds.h"
 #include "common/protocol/ziggurat.h"
@@ -140,6 +141,8 @@ TEST(CpuPaths, RefuseAnUnknownNameAndOneThatTheCpuLacks) {
   setenv(kCpuPathVariable, "sse9", 1);
   EXPECT_THAT(MakeCpuEngine(1), Fails(absl::StatusCode::kInvalidArgument,
                                       "SPHEREPOW_CPU_PATH is \"sse9\"; it must be one of "));
+  EXPECT_THAT(MakeEngine({.name = "", .device = "cpu"}),
+              Fails(absl::StatusCode::kInvalidArgument, "sse9"));
   unsetenv(kCpuPathVariable);
   for (const cpu::BuiltPath& path : cpu::BuiltPaths()) {
     if (path.supported) continue;
