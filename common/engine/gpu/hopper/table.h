@@ -1,4 +1,4 @@
-// The winners of the kernel search (kernel_search.cc), so that no round waits for tuning.
+// The winners of kernel_search.cc on an H200, so that no round waits for tuning.
 #pragma once
 
 #include <array>
@@ -21,10 +21,15 @@ struct TableRow {
 };
 
 // clang-format off
-inline constexpr std::array<TableRow, 1> kTable = {{
+inline constexpr std::array<TableRow, 2> kTable = {{
     {1792, 49152, 128, {{  // mainnet
         {{128, 192, 4, 8, Schedule::kInTurns, 2, 1}, kAllRows},
         {{64, 256, 5, 5, Schedule::kInTurns, 2, 1}, 4},
+        {{128, 192, 4, 8, Schedule::kInTurns, 2, 1}, kAllRows},
+        {{64, 256, 4, 4, Schedule::kTogether, 2, 1}, 4}}}},
+    {1024, 28672, 128, {{  // testnet
+        {{128, 192, 4, 8, Schedule::kInTurns, 2, 1}, kAllRows},
+        {{64, 256, 5, 5, Schedule::kInTurns, 2, 1}, 16},
         {{128, 192, 4, 8, Schedule::kInTurns, 2, 1}, kAllRows},
         {{64, 256, 4, 4, Schedule::kTogether, 2, 1}, 4}}}},
 }};
