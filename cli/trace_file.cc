@@ -8,6 +8,7 @@
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 #include "common/arithmetic/id.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
@@ -88,7 +89,9 @@ absl::StatusOr<Trace> ReadLines(const std::string& path, const TraceSubject& sub
     ++number;
     if (absl::StripAsciiWhitespace(line).empty()) continue;
     if (const absl::Status status = ReadLine(line, place, subject, trace); !status.ok()) {
-      return absl::InvalidArgumentError(absl::StrCat("line ", number, ": ", status.message()));
+      // The parser sees one line at a time, and calls each the first.
+      return absl::InvalidArgumentError(
+          absl::StrCat("line ", number, ": ", absl::StripPrefix(status.message(), "line 1: ")));
     }
     if (++place == trace.stages.size() + 2) return trace;
   }

@@ -129,6 +129,7 @@ TEST_F(TraceCommand, RefusesATraceOfSomethingElseOrADamagedOne) {
   ExpectRefused(Against({lines.begin(), lines.end() - 1}), "cut off after 19 of 20 lines");
   ExpectRefused(Against({R"({"trace_format":2})"}), "trace_format is 2");
   ExpectRefused(Against({lines[0], lines[2]}), "line 2: stage");
+  ExpectRefused(Against({lines[0], "{"}), "line 2: the JSON is cut off");
   char& letter = lines[2][lines[2].size() - 50];
   letter = letter == 'A' ? 'B' : 'A';
   ExpectRefused(Against(lines), "line 3: values is damaged");
