@@ -73,6 +73,7 @@ TEST_P(EnginePath, ShowsTheStagesOfReferenceOnRaggedShapes) {
         Sizes{.heads = 2, .head_dim = 28, .hidden = 129, .seq_len = 64},
         Sizes{.heads = 2, .head_dim = 294, .hidden = 35, .seq_len = 3, .layers = 1},
         Sizes{.heads = 1, .head_dim = 10, .hidden = 2350, .seq_len = 33},
+        Sizes{.heads = 1, .head_dim = 4, .hidden = 2040, .seq_len = 18},
         Sizes{.heads = 1, .head_dim = 8, .hidden = 30, .seq_len = 531, .layers = 1}}) {
     for (const bool unit_gains : {false, true}) {
       const ModelSpec spec = {

@@ -51,8 +51,8 @@ Forward::Forward(const ModelSpec& spec, const Weights& weights, const Kernels& k
 int64_t Forward::Bytes(const Shape& shape, const Kernels& kernels, int threads,
                        int64_t batch_size) {
   const int64_t rows = PaddedRows(shape, batch_size);
-  const int64_t row_bytes = 2 * (3 * shape.dim + shape.qkv_dim()) + RoundUp(shape.dim, kDepthUnit) +
-                            RoundUp(shape.hidden_dim(), kDepthUnit) + 12;
+  const int64_t row_bytes = 2 * (3 * shape.dim + shape.qkv_dim()) +
+                            4 * (PanelQuads(shape.dim, 1) + PanelQuads(shape.hidden_dim(), 1) + 3);
   const int64_t permutation_bytes = 4 * shape.vocab_size;
   return rows * row_bytes + batch_size * 4 * (shape.dim + PaddedVocabulary(shape)) +
          threads * (HeadScratch(shape) + permutation_bytes) +

@@ -70,7 +70,7 @@ absl::StatusOr<double> TimeOurs(const Kernels& kernels, const Product& product, 
   const int64_t width = product.width;
   const bool hidden = product.epilogue == Epilogue::kHidden;
   const int64_t outputs = hidden ? product.outputs / 2 : product.outputs;
-  const Buffer<int8_t> codes = RandomCodes(rows * width);
+  const Buffer<int8_t> codes = RandomCodes(4 * PanelQuads(width, rows));
   const auto code_at = [&](const Buffer<int8_t>& from, int64_t size, int64_t i) {
     return from.data()[4 * PanelPlace(rows - 1, i / 4, PanelQuads(size, 1), lanes) + i % 4];
   };
@@ -84,7 +84,7 @@ absl::StatusOr<double> TimeOurs(const Kernels& kernels, const Product& product, 
   const std::vector<float> code_scales(rows, PredictScales(scales[0], squares).code);
   const CodedPanels x = {reinterpret_cast<const Quad*>(codes.data()), scales.data(), rows / lanes};
   const auto values = Buffer<Half>::Zeros(rows * outputs);
-  const Buffer<int8_t> hidden_codes(rows * outputs);
+  const Buffer<int8_t> hidden_codes(4 * PanelQuads(outputs, rows));
   Workers workers(UsableCores());
   Products products(kernels, workers, rows);
   const auto call = [&](int set) {

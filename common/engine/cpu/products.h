@@ -20,9 +20,11 @@ struct CodedPanels {
   int64_t panels;
 };
 
-// Quads from one panel of codes to the next.
+// Quads from one panel of codes to the next. Panels a large power of two apart would all fall in
+// the same sets of a cache, so those get a gap that is never read.
 inline int64_t PanelQuads(int64_t width, int64_t lanes) {
-  return RoundUp(width, kDepthUnit) / 4 * lanes;
+  const int64_t channels = RoundUp(width, kDepthUnit);
+  return (channels % 2048 == 0 ? channels + 1024 : channels) / 4 * lanes;
 }
 
 class Products {

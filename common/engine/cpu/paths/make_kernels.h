@@ -29,8 +29,8 @@ class VectorArrays {
 
  private:
   using M = VectorMath<V>;
-  using F = typename V::F;
-  using I = typename V::I;
+  using F = V::F;
+  using I = V::I;
   static constexpr int64_t kLanes = V::kLanes;
 
   static SP_INLINE F Read(const float* from) { return Load<F>(from); }

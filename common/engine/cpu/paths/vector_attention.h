@@ -22,8 +22,8 @@ class VectorAttention {
 
  private:
   using M = VectorMath<V>;
-  using F = typename V::F;
-  using I = typename V::I;
+  using F = V::F;
+  using I = V::I;
   static constexpr int64_t kLanes = V::kLanes;
 
   explicit VectorAttention(const HeadBlock& head)

@@ -36,8 +36,8 @@ SP_INLINE void Store(Vector vector, void* to) {
 
 template <typename V>
 struct VectorMath {
-  using F = typename V::F;
-  using I = typename V::I;
+  using F = V::F;
+  using I = V::I;
 
   // Xor with this adds V::kBias to each byte of a quad.
   static constexpr auto kQuadBias = static_cast<Quad>(0x01010101U * V::kBias);

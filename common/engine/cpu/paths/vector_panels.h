@@ -8,8 +8,8 @@ namespace spherepow::cpu {
 template <typename V>
 struct VectorPanels {
   using M = VectorMath<V>;
-  using F = typename V::F;
-  using I = typename V::I;
+  using F = V::F;
+  using I = V::I;
   static constexpr int64_t kLanes = V::kLanes;
 
   // Stores code(i) for each channel, and then the padding.

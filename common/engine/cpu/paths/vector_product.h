@@ -30,7 +30,7 @@ struct StripProduct {
 // Multiplies with V::Dot, holding kOutputs × kPanels sums in registers.
 template <typename V, int kOutputs>
 struct DotMultiplier {
-  using I = typename V::I;
+  using I = V::I;
   static constexpr int kBias = V::kBias;
 
   template <int kPanels>
@@ -86,7 +86,7 @@ class VectorProduct {
   }
 
  private:
-  using I = typename V::I;
+  using I = V::I;
   static constexpr int64_t kLanes = V::kLanes;
   static constexpr Quad kQuadBias = Multiplier::kBias == 0 ? 0 : VectorMath<V>::kQuadBias;
 
@@ -142,7 +142,7 @@ class VectorProduct {
           totals[j] = V::Dot(totals[j], 0x01010101 + I{}, Load<I>(codes + (q + j) * kLanes));
         }
       }
-      using U = typename V::U;
+      using U = V::U;
       const U bias = BitCast<U>(totals[0] + totals[1] + totals[2] + totals[3]) * Multiplier::kBias;
       int32_t* sums = block.sums + p * block.outputs * kLanes;
       for (int64_t i = 0; i < block.outputs * kLanes; i += kLanes) {
