@@ -7,7 +7,8 @@ function(spherepow_library name)
   add_library(spherepow_${name} STATIC ${ARG_SOURCES})
   target_link_libraries(spherepow_${name} PUBLIC ${ARG_DEPS} PRIVATE ${ARG_PRIVATE_DEPS})
   if(ARG_GLUE)
-    target_compile_options(spherepow_${name} PRIVATE $<$<CONFIG:Release>:-O1>)
+    target_compile_options(spherepow_${name} PRIVATE
+      $<$<CONFIG:Release>:-O1> $<$<CONFIG:Sanitize>:-O0>)
   endif()
 endfunction()
 
