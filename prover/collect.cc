@@ -26,6 +26,7 @@ class Collector {
   absl::Status AttemptPatiently() {
     while (true) {
       absl::Status status = Attempt();
+      if (last_ && IsComplete()) return absl::OkStatus();  // Even if the prover has just gone.
       if (absl::IsNotFound(status) && !round_id_.empty()) {
         // The prover has lost its journal. Its proofs so far are still good.
         round_id_.clear();
@@ -67,9 +68,8 @@ class Collector {
       }
     }
     if (ended_as_ && ended_as_->phase == Phase::kStopped) return absl::OkStatus();
-    const absl::Status stopped = prover_.Stop(round_id_, {}).status();
+    SP_RETURN_IF_ERROR(prover_.Stop(round_id_, {}).status());
     if (IsComplete()) return absl::OkStatus();  // The stop was only to free the prover's memory.
-    SP_RETURN_IF_ERROR(stopped);
     return prover_.Stream({round_id_, cursor_, /*no_wait=*/true}, sink);
   }
 

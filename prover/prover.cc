@@ -275,8 +275,13 @@ absl::Status Prover::Readiness() const {
   absl::Status readiness = absl::UnavailableError("every device is out of service");
   for (const WorkerReport& worker : workers()) {
     if (worker.outage != Outage::kNone) continue;
-    if (!worker.passed_self_test) return absl::UnavailableError("the self-test is running");
-    readiness = absl::OkStatus();
+    if (worker.passed_self_test) {
+      readiness = absl::OkStatus();
+    } else if (worker.status.problem.empty()) {
+      return absl::UnavailableError("the self-test is running");
+    } else if (!readiness.ok()) {
+      readiness = absl::UnavailableError(worker.status.problem);
+    }
   }
   const std::lock_guard lock(mutex_);
   return draining_ ? ShuttingDown() : readiness;

@@ -36,7 +36,7 @@ class Prover final : public ProverApi {
   absl::StatusOr<ProverStatus> GetStatus(const std::string& round_id) override;
   absl::Status Stream(const StreamRequest& request, const ProofSink& sink) override;
 
-  // OK when the self-tests are over and a device is in service.
+  // OK when each device has tried its self-test, and one that passed is in service.
   absl::Status Readiness() const;
   std::vector<WorkerReport> workers() const;
   // Writes to the journal that have failed.

@@ -21,7 +21,7 @@ Worker::Worker(int device, std::shared_ptr<Engine> engine, const ProverOptions& 
       options_(options),
       clock_(*options.clock),
       changed_(changed),
-      busy_since_(clock_.Now()) {
+      busy_since_(absl::InfiniteFuture()) {
   const EngineInfo info = engine_->info();
   report_.status.device = info.device;
   report_.status.engine = info.name;
@@ -47,11 +47,7 @@ void Worker::Assign(std::shared_ptr<Search> search) {
   nonces_computed_ = report_.status.nonces_checked = report_.status.proofs = 0;
   time_searching_ = absl::ZeroDuration();
   report_.status.nonces_per_second = 0;
-  if (report_.outage == Outage::kNone) {
-    report_.status.problem.clear();
-  } else {
-    search_->Leave(device_);
-  }
+  if (report_.outage != Outage::kNone) search_->Leave(device_);
 }
 
 void Worker::CheckForHang() {
@@ -85,14 +81,18 @@ WorkerReport Worker::report() const {
 }
 
 void Worker::Run() {
-  const absl::Status self_test = options_.self_test(*engine_);
-  if (!self_test.ok()) return LeaveService(Outage::kSelfTest, self_test);
-  Enter(DeviceState::kIdle);
-  std::unique_lock lock(mutex_);
-  report_.passed_self_test = true;
-  while (report_.outage == Outage::kNone) {
-    assigned_.wait(lock, [this] { return search_is_new_ || quit_; });
-    if (quit_) break;
+  while (report().outage == Outage::kNone) {
+    const bool tested = report().passed_self_test || RunFirstSelfTest();
+    std::unique_lock lock(mutex_);
+    const auto called = [this] {
+      return search_is_new_ || quit_ || report_.outage != Outage::kNone;
+    };
+    if (tested) {
+      assigned_.wait(lock, called);
+    } else if (!assigned_.wait_for(lock, absl::ToChronoNanoseconds(options_.retry_pause), called)) {
+      continue;
+    }
+    if (quit_ || report_.outage != Outage::kNone) break;
     search_is_new_ = false;
     const std::shared_ptr<Search> search = search_;
     lock.unlock();
@@ -102,10 +102,17 @@ void Worker::Run() {
     } else {
       Unload();
     }
-    lock.lock();
   }
-  lock.unlock();
   Unload();
+}
+
+// It fails without a fault if another program has the device's memory, and is then tried again.
+bool Worker::RunFirstSelfTest() {
+  NoteBusy();
+  const absl::Status status = RunSelfTest();
+  NoteProblem(status);
+  Enter(model_ ? DeviceState::kLoaded : DeviceState::kIdle);
+  return status.ok();
 }
 
 void Worker::WorkWithRetries(Search& search) {
@@ -113,15 +120,10 @@ void Worker::WorkWithRetries(Search& search) {
     const absl::Status status = Work(search);
     if (IsDeviceFault(status)) return LeaveService(Outage::kFault, status);
     Enter(model_ ? DeviceState::kLoaded : DeviceState::kIdle);
-    if (status.ok() || search.stopping()) return;
+    if (status.ok() || search.stopping() || report().outage != Outage::kNone) return;
     search.GiveBack(device_);
     Unload();
-    {
-      const std::lock_guard lock(mutex_);
-      if (report_.outage != Outage::kNone) return;
-      report_.status.problem = status.message();
-    }
-    ABSL_LOG(WARNING) << "device " << engine_->info().device << ": " << status.message();
+    NoteProblem(status);
     const bool may_pass = absl::IsResourceExhausted(status) && attempt < kMostAttempts;
     if (!may_pass || !search.Sleep(options_.retry_pause)) return;
   }
@@ -155,8 +157,8 @@ absl::Status Worker::Load(const Search& search) {
     report_.status.load_seconds = absl::ToDoubleSeconds(clock_.Now() - start);
     report_.status.batch_size = model_->info().batch_size;
     report_.status.memory_bytes = model_->info().memory_bytes;
-    if (report_.outage == Outage::kNone) report_.status.problem.clear();
   }
+  NoteProblem(absl::OkStatus());
   Enter(DeviceState::kLoaded);
   return absl::OkStatus();
 }
@@ -184,6 +186,8 @@ absl::Status Worker::DrainQueue(Search& search) {
       continue;
     }
     SP_RETURN_IF_ERROR(new_nonces.status());
+    // A model's checks compare it with its own first results, so they cannot see a device that went
+    // bad before the round. This runs just after those results, where it does not delay them.
     if (self_test_is_due_) {
       const absl::Time start = clock_.Now();
       SP_RETURN_IF_ERROR(RunSelfTest());
@@ -217,21 +221,18 @@ absl::StatusOr<int64_t> Worker::ComputeBatch(Search& search, Backlog& backlog) {
   return new_nonces;
 }
 
-// A model's checks compare it with its own first results, so they cannot see a device that went bad
-// before the round. This runs just after those results, where it does not delay them.
 absl::Status Worker::RunSelfTest() {
   absl::Status status = options_.self_test(*engine_);
-  if (IsDeviceFault(status)) LeaveService(Outage::kSelfTest, status);
+  if (!status.ok() && !absl::IsResourceExhausted(status)) LeaveService(Outage::kSelfTest, status);
   self_test_is_due_ = !status.ok();
+  const std::lock_guard lock(mutex_);
+  report_.passed_self_test |= status.ok();
   return status;
 }
 
 void Worker::Unload() {
   if (!model_) return;
-  {
-    const std::lock_guard lock(mutex_);
-    busy_since_ = clock_.Now();
-  }
+  NoteBusy();
   model_.reset();
   {
     const std::lock_guard lock(mutex_);
@@ -249,9 +250,24 @@ void Worker::Enter(DeviceState state) {
   changed_.Notify();
 }
 
-void Worker::AddToRate(int64_t nonces, absl::Duration time) {
+void Worker::NoteBusy() {
   const std::lock_guard lock(mutex_);
   busy_since_ = clock_.Now();
+}
+
+// One that leaves the device in service.
+void Worker::NoteProblem(const absl::Status& status) {
+  std::unique_lock lock(mutex_);
+  if (report_.outage != Outage::kNone || report_.status.problem == status.message()) return;
+  report_.status.problem = status.message();
+  lock.unlock();
+  ABSL_LOG_IF(WARNING, !status.ok())
+      << "device " << engine_->info().device << ": " << status.message();
+}
+
+void Worker::AddToRate(int64_t nonces, absl::Duration time) {
+  NoteBusy();
+  const std::lock_guard lock(mutex_);
   nonces_computed_ += nonces;
   time_searching_ += time;
   if (time_searching_ > absl::ZeroDuration()) {

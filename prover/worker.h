@@ -51,6 +51,7 @@ class Worker {
 
  private:
   void Run();
+  bool RunFirstSelfTest();
   void WorkWithRetries(Search& search);
   absl::Status Work(Search& search);
   absl::Status Load(const Search& search);
@@ -60,6 +61,8 @@ class Worker {
   void Unload();
 
   void Enter(DeviceState state);
+  void NoteBusy();
+  void NoteProblem(const absl::Status& status);
   void AddToRate(int64_t nonces, absl::Duration time);
   void LeaveService(Outage outage, const absl::Status& why);
 

@@ -137,6 +137,20 @@ TEST(OneDevice, ThatWentBadBetweenRoundsIsCaughtBeforeItsWorkCounts) {
   EXPECT_EQ(prover->workers()[0].outage, Outage::kSelfTest);
 }
 
+TEST(OneDevice, WhoseMemoryIsInUseAtTheStartGetsReadyWhenItIsFree) {
+  std::atomic<bool> in_use = true;
+  ProverOptions options = TestOptions();
+  options.self_test = [&](const Engine&) {
+    return in_use ? absl::ResourceExhaustedError("out of memory") : absl::OkStatus();
+  };
+  const auto prover = OpenProver({FakeEngine::Make({})}, options);
+  EXPECT_TRUE(WaitUntil([&] { return prover->Readiness().message() == "out of memory"; }));
+  EXPECT_TRUE(Prove(*prover, FirstNonces(100)).value().empty());
+  in_use = false;
+  EXPECT_TRUE(WaitUntil([&] { return prover->Readiness().ok(); }));
+  EXPECT_EQ(Prove(*prover, FirstNonces(100)).value(), ExpectedProofs(FirstNonces(100)));
+}
+
 TEST(OneDevice, WithoutMemoryStaysInServiceAndAnotherStartTriesAgain) {
   const auto engine = FakeEngine::Make({});
   const auto prover = OpenProver({engine});
