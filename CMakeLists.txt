@@ -31,6 +31,7 @@ add_subdirectory(common)
 add_subdirectory(verifier)
 if(SPHEREPOW_PROGRAMS)
   add_subdirectory(cli)
+  add_subdirectory(epoch)
   add_subdirectory(prover)
 endif()
 

@@ -14,6 +14,10 @@ dependencies:
   - cli11=2.7.2
   - sqlite=3.53.4
   - cpp-httplib=0.43.2
+  # For the test of examples/client.py.
+  - python=3.11
+  - grpcio=1.80.0
+  - protobuf=6.33.5
   - cmake=4.4
   - ninja
   - gxx_linux-64=13

@@ -1,9 +1,11 @@
 spherepow_library(cli GLUE
   SOURCES
     bench.cc
+    calibrate.cc
     command.cc
     distance.cc
     engines.cc
+    epoch.cc
     measurement.cc
     nonce_list.cc
     progress.cc
@@ -16,6 +18,7 @@ spherepow_library(cli GLUE
   DEPS
     spherepow_cpu_engine
     spherepow_device
+    spherepow_epoch
     spherepow_files
     spherepow_logging
     spherepow_options

@@ -17,6 +17,8 @@ constexpr std::unique_ptr<Command> (*kCommands[])() = {
     MakeProveCommand,
     MakeStatusCommand,
     MakeVerifyCommand,
+    MakeCalibrateCommand,
+    MakeEpochCommand,
     MakeBenchCommand,
     MakeSelfTestCommand,
     MakeTraceCommand,

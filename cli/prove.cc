@@ -1,10 +1,8 @@
-#include <atomic>
-#include <csignal>
-
 #include "absl/log/absl_log.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "cli/commands.h"
+#include "cli/interrupts.h"
 #include "cli/progress.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
@@ -19,16 +17,6 @@
 
 namespace spherepow::cli {
 namespace {
-
-std::atomic<bool> interrupted = false;
-
-// The first signal stops the round and saves the proofs so far. The second ends the process.
-void CatchInterrupts() {
-  struct sigaction action = {};
-  action.sa_handler = [](int) { interrupted = true; };
-  action.sa_flags = SA_RESETHAND | SA_RESTART;
-  for (const int number : {SIGINT, SIGTERM}) sigaction(number, &action, nullptr);
-}
 
 std::string ProgressLine(const RoundStatus& status) {
   if (status.phase == Phase::kLoading) return "loading " + DescribeShape(status.round.shape);

@@ -2,6 +2,8 @@
 
 #include "absl/log/absl_log.h"
 #include "common/base/text.h"
+#include "common/protocol/difficulty.h"
+#include "common/service/convert.h"
 #include "common/service/grpc_status.h"
 #include "spherepow/v1/verifier.grpc.pb.h"
 #include "verifier/wire.h"
@@ -48,6 +50,24 @@ class VerifierService final : public v1::VerifierService::Service {
                        v1::PreloadResponse*) override {
     const absl::StatusOr<ModelSpec> spec = FromProto(*message);
     return ToGrpc(spec.ok() ? verifier_.Preload(*spec, OptionsOf(*context)) : spec.status());
+  }
+
+  grpc::Status AdjustDifficulty(grpc::ServerContext*, const v1::AdjustDifficultyRequest* message,
+                                v1::AdjustDifficultyResponse* response) override {
+    // The rule is the same for every block and key, so the caller need name none.
+    v1::Round completed = message->round();
+    completed.set_block_hash("any");
+    completed.set_block_height(0);
+    completed.set_public_key("any");
+    const absl::StatusOr<Round> round = FromProto(completed);
+    if (!round.ok()) return ToGrpc(round.status());
+    const int64_t vocab_size = round->shape.vocab_size;
+    const absl::StatusOr<double> next =
+        NextTarget(vocab_size, round->r_target, message->proofs(), message->wanted_proofs());
+    if (!next.ok()) return ToGrpc(next.status());
+    response->set_r_target(*next);
+    response->set_pass_rate(PassRate(vocab_size, *next));
+    return grpc::Status::OK;
   }
 
  private:

@@ -1,0 +1,31 @@
+// Keeps, of all that one prover sends, what can count.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "prover/nonces.h"
+
+namespace spherepow::epoch {
+
+struct Intake {
+  // What the driver asked for. Nothing that a prover says changes these.
+  double r_target = 0;
+  std::string arithmetic = {};
+  NonceSplit split = {};
+  int64_t capacity = 0;  // Proofs beyond so many are dropped, so that a flood takes no more memory.
+
+  std::map<int64_t, double> proofs = {};  // Each nonce with its first admissible claim.
+  int64_t repeats = 0;
+  int64_t dropped = 0;
+  std::string first_reason = {};  // For a drop. Safe to print.
+
+  void Add(std::span<const int64_t> nonces, std::span<const double> distances,
+           std::string_view claimed_arithmetic);
+  void Drop(int64_t count, std::string_view reason);
+};
+
+}  // namespace spherepow::epoch

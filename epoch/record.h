@@ -1,0 +1,99 @@
+// All that happened in a run of epochs, and its file (docs/epoch.md).
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "common/arithmetic/id.h"
+#include "common/protocol/round.h"
+#include "epoch/fleet.h"
+#include "verifier/verdict.h"
+
+namespace spherepow::epoch {
+
+inline constexpr int64_t kRecordFormat = 1;
+inline constexpr int64_t kMaxRecordBytes = 2'000'000'000;
+
+enum class Outcome {
+  kNone,  // Of a participant: it has no proofs. Of a verifier: its vote was not needed.
+  kHonest,
+  kFraud,
+  kUnverified,
+};
+
+const char* OutcomeName(Outcome outcome);
+
+struct Vote {
+  Outcome verdict = Outcome::kNone;
+  int64_t invalid = 0;       // Proofs of the sample.
+  std::string problem = {};  // Why it could not verify. Safe to print.
+};
+
+// One participant in one epoch. Hashes and signatures are in hexadecimal.
+struct Entry {
+  // Known before the round starts.
+  std::string public_key;
+  std::string commitment;
+  std::string commitment_signature;
+  // Known when the window has closed.
+  std::vector<Proof> proofs;  // By nonce, each once.
+  std::string digest;
+  int64_t repeats = 0;
+  int64_t dropped = 0;
+  double seconds = 0;   // That it had for the work, on the driver's clock.
+  std::string problem;  // The first trouble with one of its provers. Safe to print.
+  // Known after that.
+  std::string seed;
+  std::string sample_digest;
+  std::vector<Vote> votes;  // One for each of the record's verifiers, or none without proofs.
+  Outcome verdict = Outcome::kNone;
+  int64_t weight = 0;
+};
+
+struct Epoch {
+  std::string block_hash;
+  int64_t block_height = 0;
+  double r_target = 0;
+  std::string start_time;         // RFC 3339.
+  double start_skew_seconds = 0;  // From the first prover's acceptance of the round to the last's.
+  double window_seconds = 0;
+  std::vector<Entry> entries;
+  double next_r_target = 0;
+};
+
+// What holds for every epoch of a run.
+struct Terms {
+  Shape shape;
+  Profile profile = Profile::kGonka;
+  std::string arithmetic = kArithmeticId;
+  int64_t sample_size = kDefaultSampleSize;
+  int64_t wanted_proofs = 10'000;  // 0: r_target stays.
+};
+
+struct Record {
+  std::string signer;  // As PublicKey::Hex gives it. It proves nothing by itself.
+  Terms terms;
+  std::vector<Voter> verifiers;
+  std::vector<Epoch> epochs;
+  std::string signature;  // Of SignedText.
+};
+
+// 16 bytes a proof: the nonce, then the distance's bits, both little-endian.
+std::string PackProofs(std::span<const Proof> proofs);
+
+// The record's JSON without its signature. The bytes are part of the format.
+std::string SignedText(const Record& record);
+std::string RecordText(const Record& record);
+
+// Atomic. ResourceExhausted, with the file as it was, for a record too large to be read back.
+absl::Status WriteRecord(const std::string& path, const Record& record);
+
+// InvalidArgument naming the field or the line. An unknown key is refused, since no signature
+// covers it. Whether the contents are true is for Replay to say.
+absl::StatusOr<Record> ReadRecord(const std::string& path);
+absl::StatusOr<Record> ParseRecord(std::string bytes);
+
+}  // namespace spherepow::epoch

@@ -1,0 +1,23 @@
+// Repeats every check of a record (docs/epoch.md).
+#pragma once
+
+#include <functional>
+
+#include "absl/status/statusor.h"
+#include "epoch/record.h"
+#include "epoch/signature.h"
+#include "verifier/verdict.h"
+
+namespace spherepow::epoch {
+
+// Checks the signatures, and that all in the record follows from its proofs, seeds and votes.
+// DataLoss names the first thing that does not.
+absl::Status CheckRecord(const Record& record, const PublicKey& signer);
+
+using VerifyFunction = std::function<absl::StatusOr<Verdict>(const VerifyRequest&)>;
+
+// Verifies again each sample that got a verdict, in a record that passes CheckRecord. DataLoss if
+// the verdict differs, and Unavailable if `verify` gives none.
+absl::Status CheckVerdicts(const Record& record, const VerifyFunction& verify);
+
+}  // namespace spherepow::epoch

@@ -1,0 +1,140 @@
+#include "epoch/report.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "common/base/text.h"
+#include "common/protocol/difficulty.h"
+#include "epoch/rules.h"
+
+namespace spherepow::epoch {
+namespace {
+
+JsonObject Heading(const char* event, size_t number, const Epoch& epoch) {
+  return JsonObject()
+      .Add("event", event)
+      .Add("epoch", number)
+      .Add("block_hash", epoch.block_hash)
+      .Add("block_height", epoch.block_height)
+      .Add("r_target", epoch.r_target);
+}
+
+// A problem from the driver is printable already; one from somebody's record may not be.
+std::string Printable(const std::string& text) {
+  const bool plain = std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
+  return plain ? text : Quoted(text);
+}
+
+// Each verifier's trouble once, and every vote against a majority.
+std::string Notes(const Record& record, const Epoch& epoch) {
+  std::string notes;
+  std::vector<bool> noted(record.verifiers.size());
+  for (const Entry& entry : epoch.entries) {
+    if (!entry.problem.empty()) {
+      absl::StrAppend(&notes, "\n  ", Quoted(entry.public_key), ": ", Printable(entry.problem));
+    }
+    for (size_t v = 0; v < entry.votes.size(); ++v) {
+      const Vote& vote = entry.votes[v];
+      const std::string verifier = "\n  verifier " + Quoted(record.verifiers[v].address);
+      if (vote.verdict == Outcome::kUnverified) {
+        if (!noted[v]) absl::StrAppend(&notes, verifier, ": ", Printable(vote.problem));
+        noted[v] = true;
+      } else if (vote.verdict != Outcome::kNone && vote.verdict != entry.verdict) {
+        absl::StrAppend(&notes, verifier, " said ", OutcomeName(vote.verdict), " of ",
+                        Quoted(entry.public_key));
+      }
+    }
+  }
+  return notes;
+}
+
+}  // namespace
+
+ProvenRate RateOf(int64_t weight, double pass_rate, double seconds) {
+  if (weight <= 0 || pass_rate <= 0 || seconds <= 0) return {};
+  constexpr double kZ = 1.959963984540054;
+  // The means m for which (weight − m)² = z² · m · (1 − pass_rate).
+  const auto proofs = static_cast<double>(weight);
+  const double shift = kZ * kZ * (1 - pass_rate) / 2;
+  const double reach = std::sqrt(shift * (2 * proofs + shift));
+  const double scale = 1 / (pass_rate * seconds);
+  return {proofs * scale, (proofs + shift - reach) * scale, (proofs + shift + reach) * scale};
+}
+
+JsonObject MilestoneToJson(Milestone milestone, size_t number, const Epoch& epoch) {
+  const bool committed = milestone == Milestone::kCommitted;
+  std::vector<JsonObject> participants;
+  for (const Entry& entry : epoch.entries) {
+    JsonObject& json = participants.emplace_back().Add("public_key", entry.public_key);
+    if (committed) {
+      json.Add("commitment", entry.commitment);
+      json.Add("commitment_signature", entry.commitment_signature);
+    } else {
+      json.Add("proofs", entry.proofs.size()).Add("digest", entry.digest);
+    }
+  }
+  return Heading(committed ? "committed" : "closed", number, epoch)
+      .Add("participants", participants);
+}
+
+JsonObject ResultToJson(const Record& record, size_t index) {
+  const Epoch& epoch = record.epochs[index];
+  const double pass_rate = PassRate(record.terms.shape.vocab_size, epoch.r_target);
+  std::vector<JsonObject> participants;
+  for (const Entry& entry : epoch.entries) {
+    const ProvenRate rate = RateOf(entry.weight, pass_rate, entry.seconds);
+    participants.emplace_back()
+        .Add("public_key", entry.public_key)
+        .Add("proofs", entry.proofs.size())
+        .Add("repeats", entry.repeats)
+        .Add("dropped", entry.dropped)
+        .Add("seed", entry.seed)
+        .Add("verdict", OutcomeName(entry.verdict))
+        .Add("weight", entry.weight)
+        .Add("seconds", entry.seconds)
+        .Add("nonces_per_second", rate.estimate)
+        .Add("nonces_per_second_low", rate.low)
+        .Add("nonces_per_second_high", rate.high)
+        .Add("problem", entry.problem);
+  }
+  return Heading("decided", index + 1, epoch)
+      .Add("pass_rate", pass_rate)
+      .Add("start_skew_seconds", epoch.start_skew_seconds)
+      .Add("window_seconds", epoch.window_seconds)
+      .Add("total_weight", TotalWeight(epoch))
+      .Add("next_r_target", epoch.next_r_target)
+      .Add("participants", participants);
+}
+
+std::string ResultTable(const Record& record, size_t index) {
+  const Epoch& epoch = record.epochs[index];
+  const int64_t vocab_size = record.terms.shape.vocab_size;
+  const double pass_rate = PassRate(vocab_size, epoch.r_target);
+  int width = sizeof "participant" - 1;
+  for (const Entry& entry : epoch.entries) {
+    width = std::max(width, static_cast<int>(Quoted(entry.public_key).size()));
+  }
+  std::string text = absl::StrFormat(
+      "epoch %d: height %d, block hash %s\nr_target %.6f (%.4g%% pass), window %.1f s\n", index + 1,
+      epoch.block_height, Quoted(epoch.block_hash), epoch.r_target, 100 * pass_rate,
+      epoch.window_seconds);
+  absl::StrAppendFormat(&text, "%-*s %8s %8s %8s  %-10s %8s  %s", width, "participant", "proofs",
+                        "repeats", "dropped", "verdict", "weight", "nonces/s (95% interval)");
+  for (const Entry& entry : epoch.entries) {
+    const ProvenRate rate = RateOf(entry.weight, pass_rate, entry.seconds);
+    absl::StrAppendFormat(
+        &text, "\n%-*s %8d %8d %8d  %-10s %8d  %s", width, Quoted(entry.public_key),
+        entry.proofs.size(), entry.repeats, entry.dropped, OutcomeName(entry.verdict), entry.weight,
+        entry.weight == 0
+            ? "-"
+            : absl::StrFormat("%.1f (%.1f to %.1f)", rate.estimate, rate.low, rate.high));
+  }
+  absl::StrAppendFormat(&text, "%s\ntotal weight %d; next r_target %.6f (%.4g%% pass)\n",
+                        Notes(record, epoch), TotalWeight(epoch), epoch.next_r_target,
+                        100 * PassRate(vocab_size, epoch.next_r_target));
+  return text;
+}
+
+}  // namespace spherepow::epoch

@@ -1,0 +1,30 @@
+// An epoch as people and scripts read it.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "common/files/json_writer.h"
+#include "epoch/driver.h"
+#include "epoch/record.h"
+
+namespace spherepow::epoch {
+
+// Nonces a second, and the ends of its 95% confidence interval.
+struct ProvenRate {
+  double estimate = 0;
+  double low = 0;
+  double high = 0;
+};
+
+// From the score interval of a binomial's unknown number of trials. All 0 without weight.
+ProvenRate RateOf(int64_t weight, double pass_rate, double seconds);
+
+// `number` counts from 1.
+JsonObject MilestoneToJson(Milestone milestone, size_t number, const Epoch& epoch);
+
+// Of record.epochs[index], which is decided and passes CheckRecord.
+JsonObject ResultToJson(const Record& record, size_t index);
+std::string ResultTable(const Record& record, size_t index);
+
+}  // namespace spherepow::epoch
