@@ -1,0 +1,5 @@
+// What nvcc declares and Clang's CUDA headers lack. Only scripts/tidy includes it.
+#pragma once
+
+template <typename T>
+__attribute__((device)) void __stcs(T* target, T value);  // NOLINT(bugprone-reserved-identifier)
