@@ -69,6 +69,11 @@ class Builder final : public nlohmann::json_sax<Node> {
     if ((found == '}' || found == ']') && last != std::string_view::npos && before[last] == ',') {
       return Fail(where + "JSON allows no comma before " + found);
     }
+    if (found == '/' || found == '#') return Fail(where + "JSON allows no comments");
+    if (const std::string_view rest = text_.substr(before.size());
+        rest.starts_with("NaN") || rest.starts_with("Inf")) {
+      return Fail(where + "a number must be finite, not NaN or Infinity");
+    }
     if (open_.empty() && values_ > 0) return Fail(where + "there is more text after the JSON");
     const size_t start = before.size() - std::min({before.size(), token.size(), size_t{12}});
     return Fail(where + "this is not valid JSON, near " + Quoted(text_.substr(start, 24)));

@@ -88,9 +88,8 @@ absl::StatusOr<ProofsFile> ProofsFromJson(const Json& json) {
   if (const std::optional<Json> params = json.Find("params")) {
     SP_ASSIGN_OR_RETURN(file.shape, ShapeFromJson(*params));
   }
-  if (json.Find("profile")) {
-    SP_ASSIGN_OR_RETURN(const std::string profile, json.Get<std::string>("profile"));
-    SP_ASSIGN_OR_RETURN(file.profile, ParseProfile(profile));
+  if (const std::optional<Json> profile = json.Find("profile")) {
+    SP_ASSIGN_OR_RETURN(file.profile, ProfileFromJson(*profile));
   }
   SP_ASSIGN_OR_RETURN(file.arithmetic, json.Get<std::string>("arithmetic", ""));
   if (!file.arithmetic.empty()) SP_RETURN_IF_ERROR(ValidateText("arithmetic", file.arithmetic));

@@ -4,6 +4,7 @@
 #include <array>
 #include <vector>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "common/base/status_macros.h"
@@ -15,6 +16,11 @@ namespace {
 constexpr auto kRoundKeys = std::to_array<std::string_view>(
     {"block_hash", "block_height", "public_key", "r_target", "params", "profile", "arithmetic",
      "node_id", "node_count", "fraud_threshold", "batch_size", "url"});
+
+// One of our own names, in which letter case and the spaces around it mean nothing.
+std::string NameIn(const Json& json) {
+  return absl::AsciiStrToLower(absl::StripAsciiWhitespace(json.As<std::string>().value_or("")));
+}
 
 template <typename ShapeType, typename Visit>
 void ForEachField(ShapeType& shape, Visit visit) {
@@ -69,8 +75,8 @@ absl::Status CheckNoShapeIsMisplaced(const Json& json) {
     if (std::ranges::find(fields, key) != fields.end()) {
       return absl::InvalidArgumentError(member->path() + " must be inside params");
     }
-    if (!has_params && (member->Find("dim") || member->Find("n_layers") ||
-                        PresetShape(member->As<std::string>().value_or("")).ok())) {
+    if (!has_params &&
+        (member->Find("dim") || member->Find("n_layers") || PresetShape(NameIn(*member)).ok())) {
       return absl::InvalidArgumentError(member->path() +
                                         " is not a known key; did you mean params?");
     }
@@ -89,7 +95,7 @@ absl::StatusOr<std::optional<int64_t>> ReadNodeField(const Json& json, const cha
 }  // namespace
 
 absl::StatusOr<Shape> ShapeFromJson(const Json& params) {
-  if (params.is_string()) return PresetShape(*params.As<std::string>());
+  if (params.is_string()) return PresetShape(NameIn(params));
   if (!params.is_object()) return params.MustBe("an object or a preset's name");
   SP_RETURN_IF_ERROR(params.CheckSpelling(ShapeKeys()));
   SP_RETURN_IF_ERROR(CheckNoFieldIsRenamed(params));
@@ -105,6 +111,11 @@ absl::StatusOr<Shape> ShapeFromJson(const Json& params) {
   return shape;
 }
 
+absl::StatusOr<Profile> ProfileFromJson(const Json& profile) {
+  if (!profile.is_string()) return profile.MustBe("gonka or sealed");
+  return ParseProfile(NameIn(profile));
+}
+
 absl::StatusOr<RoundFile> RoundFromJson(const Json& json) {
   if (!json.is_object()) return json.MustBe("an object");
   SP_RETURN_IF_ERROR(json.CheckSpelling(kRoundKeys));
@@ -118,8 +129,9 @@ absl::StatusOr<RoundFile> RoundFromJson(const Json& json) {
   if (const std::optional<Json> params = json.Find("params")) {
     SP_ASSIGN_OR_RETURN(round.shape, ShapeFromJson(*params));
   }
-  SP_ASSIGN_OR_RETURN(const std::string profile, json.Get("profile", ProfileName(round.profile)));
-  SP_ASSIGN_OR_RETURN(round.profile, ParseProfile(profile));
+  if (const std::optional<Json> profile = json.Find("profile")) {
+    SP_ASSIGN_OR_RETURN(round.profile, ProfileFromJson(*profile));
+  }
   SP_RETURN_IF_ERROR(ValidateRound(round));
 
   SP_ASSIGN_OR_RETURN(file.node_id, ReadNodeField(json, "node_id", 0));

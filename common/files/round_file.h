@@ -33,6 +33,7 @@ absl::StatusOr<RoundFile> RoundFromJson(const Json& json);
 
 // A valid shape, from an object or a preset's name.
 absl::StatusOr<Shape> ShapeFromJson(const Json& params);
+absl::StatusOr<Profile> ProfileFromJson(const Json& profile);
 
 JsonObject RoundToJson(const RoundFile& file);
 JsonObject ShapeToJson(const Shape& shape);

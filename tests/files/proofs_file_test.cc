@@ -88,7 +88,7 @@ TEST(ProofsFile, RefusesBadEntriesNamingTheFieldAndIndex) {
            {R"("nonces":[1,2],"dist":[1,"NaN"])", "dist[1] is nan"},
            {R"("nonces":[1,2],"dist":[1,"Infinity"])", "dist[1] is inf"},
            {R"("nonces":[1,2],"dist":[1,NaN])", "dist[1]"},
-           {R"("nonces":[1,2],"dist":[1,-Infinity])", "dist[1]"},
+           {R"("nonces":[1,2],"dist":[1,-Infinity])", "dist[1]: a number must be finite"},
            {R"("nonces":[1,2],"dist":[1,1e999])", "dist[1]"},
            {R"("nonces":[1,2],"dist":[1,null])", "dist[1] is null"},
            {R"("nonces":[1,2.5],"dist":[1,1])", "nonces[1] is 2.5"},

@@ -48,10 +48,11 @@ TEST(RoundFile, OptionalFieldsHaveTheNetworksDefaults) {
     EXPECT_EQ(Minimal(more).value_or(RoundFile()), expected) << more;
   }
   ASSERT_OK_AND_ASSIGN(const RoundFile file,
-                       Minimal(R"(,"params":{"seq_len":3},"profile":"sealed","arithmetic":"x")"));
+                       Minimal(R"(,"params":{"seq_len":3},"profile":" Sealed","arithmetic":"x")"));
   EXPECT_EQ(file.round.shape, Shape{.seq_len = 3});
   EXPECT_EQ(file.round.profile, Profile::kSealed);
   EXPECT_EQ(file.arithmetic, "x");
+  EXPECT_EQ(Minimal(R"(,"params":"MainNet ")").value().round.shape, *PresetShape("mainnet"));
 }
 
 TEST(RoundFile, HowItWasSavedChangesNothing) {
@@ -85,7 +86,7 @@ TEST(RoundFile, RefusesBadValuesNamingTheField) {
            {":false", ":0", "params.use_scaled_rope is 0; it must be true or false"},
            {":1.4", ":2.5", "r_target is 2.5; it must be above 0 and at most 2"},
            {":1.4", ":\"NaN\"", "r_target is nan"},
-           {":1.4", ":NaN", "line 2, at r_target"},
+           {":1.4", ":NaN", "line 2, at r_target: a number must be finite"},
            {":1.4", ":\"1,4\"", "r_target is \"1,4\"; it must be a number"},
            {":400", ":9223372036854775808", "block_height is 9223372036854775808"},
            {"\"AB12\"", "1234", "block_hash is 1234; it must be text"},
@@ -98,7 +99,7 @@ TEST(RoundFile, RefusesBadValuesNamingTheField) {
   }
   EXPECT_THAT(Minimal(R"(,"params":"main")"), Fails(kBad, "one of mainnet"));
   EXPECT_THAT(Minimal(R"(,"params":3)"), Fails(kBad, "params is 3"));
-  EXPECT_THAT(Minimal(R"(,"profile":"Sealed")"), Fails(kBad, "gonka or sealed"));
+  EXPECT_THAT(Minimal(R"(,"profile":"seal")"), Fails(kBad, "gonka or sealed"));
 }
 
 TEST(RoundFile, RefusesKeysThatWouldLeaveASilentDefault) {

@@ -101,6 +101,7 @@ TEST(Json, RefusesBrokenSyntaxWithTheLine) {
            {"{\"a\": [1,\n2,\n]}", "line 3, at a[2]: JSON allows no comma before ]"},
            {"{\n\"a\": {\"b\": [1, 2", "line 2, at a.b[2]: the JSON is cut off"},
            {"{\"a\": \"text", "line 1, at a: the JSON is cut off"},
+           {"{\n// a note\n}", "line 2: JSON allows no comments"},
            {"{}\n{}", "line 2: there is more text"},
            {"{\n'a': 1}", "line 2: this is not valid JSON"},
            {"{\"a\": [{\"b\": 1, \"b\": 1}]}", "a[0].b is given twice"},
