@@ -22,6 +22,8 @@ namespace spherepow::cli {
 namespace {
 
 constexpr size_t kMostInvalidShown = 10;
+// In units of σ. Claims made for another key or shape are off by more than 1.
+constexpr double kUnrelatedGap = 0.5;
 
 JsonObject VerdictToJson(const VerifyRequest& request, const Verdict& verdict) {
   std::vector<JsonObject> invalid(verdict.invalid.size());
@@ -71,6 +73,11 @@ std::string VerdictToText(const VerifyRequest& request, const Verdict& verdict) 
              2 * std::ssize(verdict.invalid) > verdict.checked && verdict.rms_gap > 0 &&
              verdict.rms_gap < kNetworkToleranceSigmas) {
     text += "\nthe claims are as close as those of Gonka's node, which need --rule statistical";
+  }
+  if (verdict.fraud && verdict.checked > 2 && verdict.rms_gap > kUnrelatedGap &&
+      2 * std::ssize(verdict.invalid) > verdict.checked) {
+    text += "\nthe claims are unrelated to this round, whose shape is " +
+            DescribeShape(request.round.shape);
   }
   if (verdict.checked < verdict.distinct) {
     absl::StrAppendFormat(&text, "\nat 99.9%% confidence, at most %.3g%% of the proofs are fake",

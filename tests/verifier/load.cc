@@ -115,16 +115,15 @@ struct Cost {
 };
 
 // What one request costs a real verifier, beyond what it holds when idle. The least of five times.
-void Measure(int64_t count, Cost& cost) {
+void Measure(int64_t count, int64_t sample_size, Cost& cost) {
   ASSERT_OK_AND_ASSIGN(const auto service,
                        ServiceProcess::Start({"spherepow-verifier", "--device", "cpu"}));
   ASSERT_OK_AND_ASSIGN(const auto client, VerifierClient::Create({service.address()}));
-  // With this threshold every nonce is a proof. The sample is small, so that reading, sorting and
-  // sampling are what is measured.
+  // With this threshold every nonce is a proof.
   VerifyRequest request{.round = {"hash", 1, "key", 2, *PresetShape("tiny")},
                         .proofs = {{0, 1}},
                         .rule = Rule::kStatistical,
-                        .sample_size = 1};
+                        .sample_size = sample_size};
   ASSERT_OK(client.Verify(request));
   const pid_t pid = service.process().pid();
   const double idle = Megabytes(pid, "VmRSS:");
@@ -142,17 +141,23 @@ void Measure(int64_t count, Cost& cost) {
                count, 1000 * cost.seconds, cost.megabytes, idle);
 }
 
-TEST(Load, AMillionProofsCostAboutTenTimesAHundredThousand) {
+void CompareSizes(int64_t sample_size, double limit) {
   Cost small;
   Cost large;
-  ASSERT_NO_FATAL_FAILURE(Measure(100'000, small));
-  ASSERT_NO_FATAL_FAILURE(Measure(1'000'000, large));
+  ASSERT_NO_FATAL_FAILURE(Measure(100'000, sample_size, small));
+  ASSERT_NO_FATAL_FAILURE(Measure(1'000'000, sample_size, large));
   absl::PrintF("%.1f times the time, and %.1f times the memory\n", large.seconds / small.seconds,
                large.megabytes / small.megabytes);
-  // Sorting alone grows twelvefold.
-  EXPECT_LT(large.seconds, 13 * small.seconds);
+  EXPECT_LT(large.seconds, limit * small.seconds);
   EXPECT_LT(large.megabytes, 13 * small.megabytes);
 }
+
+TEST(Load, AMillionProofsCostAboutTenTimesAHundredThousand) {
+  CompareSizes(kDefaultSampleSize, 10);
+}
+
+// A sample of one leaves only the reading, sorting and sampling. Sorting alone grows twelvefold.
+TEST(Load, SoDoTheyWithNothingToRecompute) { CompareSizes(1, 13); }
 
 }  // namespace
 }  // namespace spherepow::testing
