@@ -6,6 +6,7 @@
 #include "common/arithmetic/rotation.h"
 #include "common/engine/cpu/products.h"
 #include "common/engine/reference/steps.h"
+#include "common/protocol/stream.h"
 #include "tests/cpu/each_path.h"
 #include "tests/engine/harness.h"
 
@@ -86,13 +87,13 @@ cpu::Quad* AsQuads(std::vector<int8_t>& bytes) {
 TEST_P(KernelPath, MultipliesTheLongestRowsOfTheLargestCodes) {
   constexpr int64_t kWidth = kMaxInnerDimension;
   constexpr int64_t kKinds = 5;
-  std::mt19937 random(1);
+  Pcg64 stream = MakeStream("longest rows", 1);
   std::vector<int8_t> kinds(kKinds * kWidth + cpu::kDepthUnit, 127);
   for (int64_t i = 0; i < kWidth; ++i) {
     kinds[kWidth + i] = -127;
     kinds[2 * kWidth + i] = 0;
     kinds[3 * kWidth + i] = static_cast<int8_t>(i % 2 == 0 ? 127 : -127);
-    kinds[4 * kWidth + i] = static_cast<int8_t>(static_cast<int>(random() % 255) - 127);
+    kinds[4 * kWidth + i] = static_cast<int8_t>(static_cast<int>(stream.Draw() % 255) - 127);
   }
   const auto all = std::span(kinds).first(kKinds * kWidth);
   const std::vector<int32_t> expected = reference::Multiply(all, all, kWidth);

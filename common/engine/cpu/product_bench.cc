@@ -55,7 +55,8 @@ double Seconds(const std::function<void(int set)>& call) {
   using Clock = std::chrono::steady_clock;
   std::this_thread::sleep_for(std::chrono::milliseconds(50));
   std::vector<double> times;
-  for (double total = 0; total < 0.5 || times.size() < kWeightSets; total += times.back()) {
+  const Clock::time_point end = Clock::now() + std::chrono::milliseconds(500);
+  while (Clock::now() < end || times.size() < kWeightSets) {
     const Clock::time_point start = Clock::now();
     call(static_cast<int>(times.size() % kWeightSets));
     times.push_back(std::chrono::duration<double>(Clock::now() - start).count());
