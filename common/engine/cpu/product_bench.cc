@@ -72,6 +72,11 @@ absl::StatusOr<double> TimeOurs(const Kernels& kernels, const Product& product, 
   const bool hidden = product.epilogue == Epilogue::kHidden;
   const int64_t outputs = hidden ? product.outputs / 2 : product.outputs;
   const Buffer<int8_t> codes = RandomCodes(4 * PanelQuads(width, rows));
+  // The padding of a row of codes must be zeros. A preset's widths are multiples of 4.
+  for (int64_t row = 0; row < rows; row += lanes) {
+    std::fill_n(codes.data() + 4 * PanelQuads(width, row) + width * lanes,
+                (RoundUp(width, kDepthUnit) - width) * lanes, 0);
+  }
   const auto code_at = [&](const Buffer<int8_t>& from, int64_t size, int64_t i) {
     return from.data()[4 * PanelPlace(rows - 1, i / 4, PanelQuads(size, 1), lanes) + i % 4];
   };
