@@ -48,7 +48,7 @@ Report Describe(const Measurement& measured, const ModelSpec& spec) {
       "%s on %s (%s): %s, batches of %d\n"
       "  rate          %.5g nonces/s, %.4g TOPS, over %d nonces in %.1f s\n"
       "  from a hash   loaded after %.2f s, first batch after %.2f s, %s\n"
-      "  peak memory   %s for the model on its device, %s for the process on the host\n",
+      "  peak memory   %s allocated for the model, %s for the process on the host\n",
       measured.engine.name, measured.engine.device, measured.engine.hardware,
       measured.model.kernels, measured.model.batch_size, measured.rate(), tops, measured.nonces,
       measured.seconds, measured.load_seconds, measured.first_batch_seconds,
@@ -111,7 +111,7 @@ class BenchCommand final : public Command {
 
     Progress progress;
     progress.Show("checking the answer");
-    SP_RETURN_IF_ERROR(CheckAnswer(*engine, spec));
+    SP_RETURN_IF_ERROR(CheckAnswer(*engine, spec, engine_options_.load));
     SP_ASSIGN_OR_RETURN(const Measurement measured,
                         Measure(*engine, round, engine_options_.load, length_, progress));
     Report report = Describe(measured, spec);
@@ -169,7 +169,7 @@ class BenchCommand final : public Command {
                           MakeEngine({.name = "torch",
                                       .device = ours.engine.device,
                                       .threads = engine_options_.choice.threads}));
-      SP_RETURN_IF_ERROR(CheckAnswer(*torch, ModelSpec::ForRound(round)));
+      SP_RETURN_IF_ERROR(CheckAnswer(*torch, ModelSpec::ForRound(round), {}));
       return Measure(*torch, round, {}, length_, progress);
     };
     const absl::StatusOr<Measurement> baseline = measure();

@@ -1,10 +1,8 @@
 #include "cli/measurement.h"
 
-#include <sys/resource.h>
-
 #include <algorithm>
-#include <array>
 #include <chrono>
+#include <fstream>
 #include <numeric>
 
 #include "absl/strings/str_format.h"
@@ -31,19 +29,27 @@ std::vector<int64_t> Nonces(int64_t first, int64_t count) {
   return nonces;
 }
 
-absl::StatusOr<Evaluation> EvaluateOne(const Engine& engine, const ModelSpec& spec) {
-  constexpr std::array<int64_t, 1> kNonce = {0};
-  SP_ASSIGN_OR_RETURN(const auto model, engine.Load(spec, {.batch_size = 1}));
+// The result of the last nonce of a batch that ends with nonce 0.
+absl::StatusOr<Evaluation> EvaluateLast(const Engine& engine, const ModelSpec& spec,
+                                        const LoadOptions& options) {
+  SP_ASSIGN_OR_RETURN(const auto model, engine.Load(spec, options));
+  const int64_t batch = model->info().batch_size;
+  const std::vector<int64_t> nonces = Nonces(1 - batch, batch);
   SP_ASSIGN_OR_RETURN(
       auto results,
-      model->Evaluate({.public_key = "bench", .nonces = kNonce, .want_residual = true}));
-  return std::move(results.front());
+      model->Evaluate({.public_key = "bench", .nonces = nonces, .want_residual = true}));
+  return std::move(results.back());
 }
 
+void ResetPeakHostBytes() { std::ofstream("/proc/self/clear_refs") << 5; }
+
 int64_t PeakHostBytes() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return int64_t{usage.ru_maxrss} * 1024;
+  std::ifstream status("/proc/self/status");
+  int64_t kibibytes = 0;
+  for (std::string word; status >> word;) {
+    if (word == "VmHWM:") status >> kibibytes;
+  }
+  return kibibytes * 1024;
 }
 
 // Evaluates consecutive nonces, as a prover does, and notes the first batch and the first proof.
@@ -87,25 +93,25 @@ double OperationsPerNonce(const ModelSpec& spec) {
                              finished * (shape.dim + 3 * shape.hidden_dim()));
 }
 
-absl::Status CheckAnswer(const Engine& engine, const ModelSpec& spec) {
+absl::Status CheckAnswer(const Engine& engine, const ModelSpec& spec, const LoadOptions& options) {
   SP_RETURN_IF_ERROR(SelfTest(engine));
   const EngineInfo info = engine.info();
   if (!info.exact) return absl::OkStatus();
-  ModelSpec layer = spec;
-  layer.unit_gains = true;
-  layer.shape.n_layers = 1;
+  ModelSpec cut = spec;
+  cut.unit_gains = true;
+  cut.shape.n_layers = std::min<int64_t>(spec.shape.n_layers, 2);
   // `reference` would take minutes over a long sequence.
   constexpr int64_t kPositionsForReference = 8;
   if (info.device == "cpu")
-    layer.shape.seq_len = std::min(spec.shape.seq_len, kPositionsForReference);
+    cut.shape.seq_len = std::min(spec.shape.seq_len, kPositionsForReference);
   const char* const name = info.name == "cpu" ? "reference" : "cpu";
   SP_ASSIGN_OR_RETURN(const auto other, MakeEngine({.name = name, .device = "cpu"}));
-  SP_ASSIGN_OR_RETURN(const Evaluation ours, EvaluateOne(engine, layer));
-  SP_ASSIGN_OR_RETURN(const Evaluation theirs, EvaluateOne(*other, layer));
+  SP_ASSIGN_OR_RETURN(const Evaluation ours, EvaluateLast(engine, cut, options));
+  SP_ASSIGN_OR_RETURN(const Evaluation theirs, EvaluateLast(*other, cut, {.batch_size = 1}));
   if (ours.distance == theirs.distance && ours.residual == theirs.residual) return absl::OkStatus();
-  return absl::DataLossError(
-      absl::StrFormat("engine %s on %s and engine %s give different bits on a layer of this shape",
-                      info.name, info.device, name));
+  return absl::DataLossError(absl::StrFormat(
+      "engine %s on %s and engine %s give different bits on two layers of this shape", info.name,
+      info.device, name));
 }
 
 absl::StatusOr<Measurement> Measure(const Engine& engine, const Round& round,
@@ -114,6 +120,7 @@ absl::StatusOr<Measurement> Measure(const Engine& engine, const Round& round,
   Measurement result;
   result.engine = engine.info();
   progress.Show(result.engine.name + ": loading");
+  ResetPeakHostBytes();
   const Stopwatch since_load;
   SP_ASSIGN_OR_RETURN(const auto model, engine.Load(ModelSpec::ForRound(round), options));
   result.load_seconds = since_load.seconds();

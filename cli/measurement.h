@@ -27,7 +27,7 @@ struct Measurement {
   // The sustained part, which starts after the first batch on a GPU, and after the load on a CPU.
   int64_t nonces = 0;
   double seconds = 0;
-  int64_t peak_host_bytes = 0;           // Of the whole process so far.
+  int64_t peak_host_bytes = 0;           // Of the whole process, from the load on.
   std::vector<KernelTime> kernel_times;  // For one nonce, longest first.
 
   double rate() const { return static_cast<double>(nonces) / seconds; }
@@ -37,8 +37,8 @@ struct Measurement {
 double OperationsPerNonce(const ModelSpec& spec);
 
 // DataLoss unless the engine passes its self-test and, if it is exact, gives another engine's bits
-// on a layer of this shape.
-absl::Status CheckAnswer(const Engine& engine, const ModelSpec& spec);
+// in a full batch on two layers of this shape.
+absl::Status CheckAnswer(const Engine& engine, const ModelSpec& spec, const LoadOptions& options);
 
 absl::StatusOr<Measurement> Measure(const Engine& engine, const Round& round,
                                     const LoadOptions& options, const Length& length,

@@ -17,9 +17,10 @@ if ! command -v nvcc >/dev/null && [[ -x ${CUDA_HOME:-/usr/local/cuda}/bin/nvcc 
   PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin
 fi
 
-# As many compilers as there are cores, if each can have 1.5 GB.
-JOBS=$(awk -v cores="$(nproc)" '/^MemTotal:/ {
-  fit = int($2 / 1500000); print (fit < 1 ? 1 : fit < cores ? fit : cores) }' /proc/meminfo)
+# As many compilers as there are cores, if each can have 1.5 GB of the machine's or the container's.
+JOBS=$(awk -v cores="$(nproc)" 'BEGIN { getline limit <"/sys/fs/cgroup/memory.max" } /^MemTotal:/ {
+  bytes = $2 * 1024; if (limit + 0 > 0 && limit + 0 < bytes) bytes = limit
+  fit = int(bytes / 1.5e9); print (fit < 1 ? 1 : fit < cores ? fit : cores) }' /proc/meminfo)
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$JOBS}
 
 has_gpu() { nvidia-smi -L 2>/dev/null | grep '^GPU' >/dev/null; }

@@ -62,6 +62,11 @@ std::vector<Case> Cases() {
        {1792, 1, 64, 64, 8196, 0.2, 1024, 1e-5, 10000, false, 256},
        {{4, 0x3ff6734026b7d88d, 0x3ff6b177981e6a17,
          "d2d812aa77d135bfbc53f3bd41f91ff9af832cf21ea542433f203197209a36d5"}}},
+      // Several tiles for each multiprocessor, each deeper than shared memory holds.
+      {SelfTestDepth::kThorough,
+       {1152, 1, 9, 9, 256, 6.25, 128, 1e-5, 10000, false, 2},
+       {{5, 0x3ff6f61e30997228, 0x3ff6d5cc5766404a,
+         "82f9c7ea292f6dc9b9b150e1b77f47ab4246b79cdb6f471ebab7be7bc70956c4"}}},
   };
 }
 
@@ -116,6 +121,8 @@ absl::Status RunCase(const Engine& engine, const Case& test, Profile profile) {
 
 absl::Status SelfTest(const Engine& engine, SelfTestDepth depth) {
   const EngineInfo info = engine.info();
+  // Only the larger shapes reach all of a GPU's kernels, and they take it milliseconds.
+  if (info.name == "hopper" || info.name == "cuda") depth = SelfTestDepth::kThorough;
   for (const Case& test : Cases()) {
     for (const Profile profile : {Profile::kSealed, Profile::kGonka}) {
       if (test.depth > depth || (profile == Profile::kSealed && !info.exact)) continue;

@@ -21,10 +21,11 @@ TEST(Bench, CountsTheOperationsOfBothProfiles) {
 TEST(Bench, RefusesAnEngineWithWrongBits) {
   const ModelSpec spec{.block_hash = "a", .shape = *PresetShape("tiny")};
   const auto engine = FakeEngine::Make({.real = MakeReferenceEngine()});
-  EXPECT_OK(cli::CheckAnswer(*engine, spec));
+  EXPECT_OK(cli::CheckAnswer(*engine, spec, {}));
   // The fault begins with the last nonce, which is the one of the shape itself.
   engine->SetFault(Fault::kWrongBits, engine->counts().nonces - 1);
-  EXPECT_THAT(cli::CheckAnswer(*engine, spec), Fails(absl::StatusCode::kDataLoss, "this shape"));
+  EXPECT_THAT(cli::CheckAnswer(*engine, spec, {}),
+              Fails(absl::StatusCode::kDataLoss, "this shape"));
 }
 
 TEST(Bench, ReportsTheNoncesThatItComputed) {

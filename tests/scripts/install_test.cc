@@ -123,9 +123,19 @@ TEST_F(SetupScript, AddsTheCudaThatTheDriverRunsWhenThereIsAGpuAndNoNvcc) {
   EXPECT_THAT(Run().err, HasSubstr("cuda-version=13.0 cuda-nvcc"));
   AddGpu("550.54.15");
   EXPECT_THAT(Run().err, ::testing::AllOf(HasSubstr("ran mamba install"),
-                                          HasSubstr("cuda-version=12.9 cuda-nvcc")));
-  AddCommand("nvcc", "#!/bin/sh\n");
-  EXPECT_THAT(Run().err, ::testing::AllOf(HasSubstr("ran mamba"), Not(HasSubstr("cuda-nvcc"))));
+                                          HasSubstr("cuda-version=12.8 cuda-nvcc")));
+}
+
+TEST_F(SetupScript, KeepsTheMachinesNvccOnlyIfItSuitsTheCompilerAndTheDriver) {
+  AddCommand("mamba", kInstaller);
+  AddGpu("550.54.15");
+  // Each answer differs from the one before, since the same packages are not installed twice.
+  for (const auto& [release, suits] : {std::pair{"11.8", false}, {"12.4", true}, {"13.0", false}}) {
+    AddCommand("nvcc", std::string("#!/bin/sh\necho tools, release ") + release + ", V1\n");
+    const std::string said = Run().err;
+    EXPECT_THAT(said, HasSubstr("ran mamba")) << release;
+    EXPECT_EQ(said.find("cuda-nvcc") == std::string::npos, suits) << release;
+  }
 }
 
 }  // namespace

@@ -59,7 +59,6 @@ class GpuModel final : public Model {
         work_.emplace(spec_, weights_, device_, make_products, batch, Arena(stream_.get()));
     SP_RETURN_IF_ERROR(work.arena.status());
     SP_RETURN_IF_ERROR(work.inputs.Prepare(stream_.get()));
-    SP_RETURN_IF_ERROR(work.layers.Prepare(stream_.get()));
     SP_RETURN_IF_ERROR(work.distances.Prepare());
     const bool on_chip = work.layers.attention_on_chip();
     info_ = {.batch_size = batch,

@@ -1,5 +1,7 @@
 #include "common/engine/gpu/layers.h"
 
+#include <utility>
+
 #include "common/engine/gpu/buffers.h"
 #include "common/engine/gpu/kernels/rows.h"
 
@@ -52,7 +54,7 @@ void Layers::AddJobs(ProductKind kind, int64_t layer, Staging& staging) const {
   }
 }
 
-absl::Status Layers::Prepare(cudaStream_t stream) {
+absl::Status Layers::StageFirstLayer(cudaStream_t stream) {
   for (const ProductKind kind : {kQkv, kOut, kHidden}) {
     Staging staging{};
     AddJobs(kind, 0, staging);
@@ -106,6 +108,7 @@ absl::Status Layers::Attend(const Pass& pass, int nonces) {
 }
 
 absl::Status Layers::Run(int nonces, bool all_positions, Probe& probe, cudaStream_t stream) {
+  if (!std::exchange(first_layer_staged_, false)) SP_RETURN_IF_ERROR(StageFirstLayer(stream));
   const int64_t count = std::ssize(weights_.layers());
   HalfRows residual = residual_;
   HalfRows attention = attention_;
@@ -128,6 +131,7 @@ absl::Status Layers::Run(int nonces, bool all_positions, Probe& probe, cudaStrea
     SP_RETURN_IF_ERROR(Multiply(pass, kHidden, {}, rows));
     SP_RETURN_IF_ERROR(Multiply(pass, kDown, residual, rows));
   }
+  first_layer_staged_ = true;
   return absl::OkStatus();
 }
 

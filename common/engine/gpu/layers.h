@@ -20,9 +20,6 @@ class Layers {
   Layers(const Weights& weights, Products& products, const Sizes& sizes, const DeviceFacts& device,
          int64_t batch, Arena& arena);
 
-  // Stages the first layer. Once, before the first Run.
-  absl::Status Prepare(cudaStream_t stream);
-
   // [batch · seq_len, padded_dim]. The input before Run, and the final stream after it.
   HalfRows residual() const { return residual_; }
 
@@ -39,6 +36,7 @@ class Layers {
   };
 
   void AddJobs(ProductKind kind, int64_t layer, Staging& staging) const;
+  absl::Status StageFirstLayer(cudaStream_t stream);
   absl::Status Quantise(const Pass& pass, Stage stage, HalfRows values, int rows, const Half* gain);
   absl::Status Multiply(const Pass& pass, ProductKind kind, HalfRows halves, int rows);
   absl::Status Attend(const Pass& pass, int nonces);
@@ -48,6 +46,7 @@ class Layers {
   const Sizes sizes_;
   const int shared_bytes_;
   std::array<CodeMatrix, kProductKinds> staged_{};
+  bool first_layer_staged_ = false;  // Not so at first, nor after a Run that failed half way.
   HalfRows residual_{};
   HalfRows qkv_{};
   HalfRows attention_{};
