@@ -1,0 +1,10 @@
+spherepow_test(epoch
+  SOURCES command_test.cc driver_test.cc peers.cc record_test.cc
+  DEPS spherepow_epoch spherepow_fake_engine spherepow_process_support spherepow_verifier_service)
+add_dependencies(epoch_test spherepow spherepow-prover spherepow-verifier)
+
+find_program(SPHEREPOW_PYTHON python3 DOC "A Python with grpcio, for examples/client.py")
+target_compile_definitions(epoch_test PRIVATE
+  SPHEREPOW_PYTHON="${SPHEREPOW_PYTHON}"
+  SPHEREPOW_PROTOC="$<TARGET_FILE:protobuf::protoc>"
+  SPHEREPOW_PYTHON_PLUGIN="$<TARGET_FILE:gRPC::grpc_python_plugin>")

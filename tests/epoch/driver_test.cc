@@ -1,0 +1,322 @@
+#include "epoch/driver.h"
+
+#include <atomic>
+#include <cmath>
+
+#include "common/protocol/stream.h"
+#include "epoch/replay.h"
+#include "epoch/report.h"
+#include "epoch/rules.h"
+#include "tests/epoch/peers.h"
+#include "tests/support/fake_engine.h"
+#include "tests/support/process.h"
+#include "tests/support/status.h"
+
+namespace spherepow::testing {
+namespace {
+
+using namespace epoch;
+using enum Outcome;
+using ::testing::ElementsAre;
+using ::testing::Field;
+using ::testing::HasSubstr;
+
+constexpr int64_t kCount = 200;
+
+auto Says(Outcome verdict) { return Field(&Vote::verdict, verdict); }
+
+std::shared_ptr<FakeEngine> EngineWith(Fault fault) {
+  auto engine = FakeEngine::Make({});
+  engine->SetFault(fault);
+  return engine;
+}
+
+class EpochDriver : public ::testing::Test {
+ protected:
+  EpochDriver() {
+    plan_.terms = {.shape = *PresetShape("tiny"), .sample_size = 20, .wanted_proofs = 60};
+    plan_.r_target = 1.35;
+    plan_.count = kCount;
+    // A test that waited for one of these would never end.
+    plan_.pace.window = plan_.pace.grace = plan_.pace.patience = absl::InfiniteDuration();
+    plan_.pace.verify_timeout = absl::InfiniteDuration();
+    const absl::Time deadline = RealClock().Now() + kPatience;
+    plan_.pace.interrupted = [this, deadline] { return stop_ || RealClock().Now() > deadline; };
+  }
+
+  void Join(const std::string& key, Conduct conduct = Honest) {
+    fleet_.participants.push_back({key, {peers_.Prover(engine_, std::move(conduct))}});
+  }
+
+  absl::Status Run(int epochs = 1) {
+    if (fleet_.verifiers.empty()) fleet_.verifiers = {{peers_.Verifier(engine_)}};
+    SP_ASSIGN_OR_RETURN(Driver driver, Driver::Create(plan_, fleet_, {}, key_));
+    for (int i = 0; i < epochs; ++i) SP_RETURN_IF_ERROR(driver.RunEpoch());
+    SP_ASSIGN_OR_RETURN(record_, ParseRecord(RecordText(driver.record())));
+    return CheckRecord(record_, key_.public_key());
+  }
+
+  const Epoch& last() const { return record_.epochs.back(); }
+  const Entry& entry(int i) const { return last().entries.at(i); }
+  std::vector<Proof> Truth(int i, int64_t count = kCount) const {
+    return TrueProofs(*engine_, RoundOf(record_.terms, last(), entry(i)), count);
+  }
+
+  std::atomic<bool> stop_ = false;
+  std::atomic<int> step_ = 0;
+  const std::shared_ptr<FakeEngine> engine_ = FakeEngine::Make({});
+  const SigningKey key_ = *SigningKey::Generate();
+  Peers peers_;
+  Plan plan_;
+  Fleet fleet_;
+  Record record_;
+};
+
+TEST_F(EpochDriver, SplitsAParticipantsNoncesOverItsProvers) {
+  fleet_.participants = {
+      {"a \"key\"\n\x1b[2Jé", {peers_.Prover(engine_), peers_.Prover(engine_)}, 70}};
+  ASSERT_OK(Run());
+  EXPECT_EQ(entry(0).proofs, Truth(0, 140));
+  EXPECT_EQ(entry(0).weight, std::ssize(entry(0).proofs));
+  EXPECT_EQ(entry(0).repeats + entry(0).dropped, 0);
+  EXPECT_EQ(entry(0).public_key, fleet_.participants[0].public_key);
+  EXPECT_EQ(ResultTable(record_, 0).find('\x1b'), std::string::npos);
+}
+
+TEST_F(EpochDriver, PublishesCommitmentsBeforeTheStartAndDigestsBeforeTheSeeds) {
+  Join("a");
+  Join("b");
+  std::vector<Epoch> published;
+  plan_.publish = [&](Milestone milestone, const Epoch& epoch) {
+    EXPECT_EQ(engine_->counts().loads > 0, milestone == Milestone::kClosed);
+    published.push_back(epoch);
+  };
+  ASSERT_OK(Run());
+  ASSERT_EQ(published.size(), 2);
+  EXPECT_EQ(published[0].entries[1].commitment, CommitmentTo(entry(1).seed));
+  EXPECT_EQ(published[1].entries[1].digest, entry(1).digest);
+  EXPECT_EQ(published[0].entries[1].seed + published[1].entries[1].seed, "");
+  EXPECT_NE(entry(0).seed, entry(1).seed);
+}
+
+TEST_F(EpochDriver, DropsProofsOfAnotherRoundWithoutCallingThemFraud) {
+  Join("own threshold", [](ProofUpdate update, const ProofSink& send) {
+    update.status.round.r_target = 1.5;
+    return send(update);
+  });
+  ASSERT_OK(Run());
+  EXPECT_EQ(entry(0).verdict, kNone);
+  EXPECT_EQ(entry(0).dropped, std::ssize(Truth(0)));
+  EXPECT_THAT(entry(0).problem, HasSubstr("another round"));
+}
+
+TEST_F(EpochDriver, LosesNothingWhenAProverRestartsOrLosesItsJournal) {
+  plan_.count = 20'000;  // More proofs than one message holds.
+  Join("a", [this](const ProofUpdate& update, const ProofSink& send) {
+    SP_RETURN_IF_ERROR(send(update));
+    if (update.proofs.empty()) return absl::OkStatus();
+    using enum absl::StatusCode;
+    constexpr absl::StatusCode kFailures[] = {kOutOfRange, kNotFound, kUnavailable};
+    return step_ < 3 ? absl::Status(kFailures[step_++], "gone") : absl::OkStatus();
+  });
+  ASSERT_OK(Run());
+  EXPECT_EQ(step_, 3);
+  EXPECT_EQ(entry(0).proofs, Truth(0, 20'000));
+  EXPECT_GT(entry(0).repeats, 0);
+  EXPECT_EQ(entry(0).problem, "");
+}
+
+TEST_F(EpochDriver, AProverThatDiesKeepsExactlyWhatItDelivered) {
+  plan_.pace.patience = absl::Seconds(5);
+  Join("dies", [this](ProofUpdate update, const ProofSink& send) {
+    if (step_ == 0 && update.proofs.empty()) return send(update);
+    update.proofs.resize(std::min<size_t>(update.proofs.size(), 7));
+    if (step_ == 0 && send(update).ok()) step_ = static_cast<int>(update.proofs.size());
+    return absl::UnavailableError("not UTF-8: \xff\x1b");
+  });
+  Join("lives");
+  fleet_.participants.push_back({"down", {peers_.Down()}});
+  fleet_.participants.push_back({"silent", {peers_.Silent()}});
+  ASSERT_OK(Run());
+  EXPECT_GT(step_, 0);
+  EXPECT_EQ(entry(0).weight, step_);
+  EXPECT_THAT(entry(0).problem, HasSubstr("UNAVAILABLE"));
+  EXPECT_EQ(entry(1).weight, std::ssize(Truth(1)));
+  for (const int i : {2, 3}) {
+    EXPECT_EQ(entry(i).verdict, kNone);
+    EXPECT_NE(entry(i).problem, "");
+  }
+}
+
+TEST_F(EpochDriver, ATimedWindowStopsTheProversAndTakesAllThatTheyFound) {
+  plan_.count.reset();
+  plan_.pace.window = absl::Seconds(3);
+  const auto slow = FakeEngine::Make({.nonce_time = absl::Milliseconds(1)});
+  const auto note_checked = [this](const ProofUpdate& update, const ProofSink& send) {
+    if (update.status.phase == Phase::kStopped) step_ = update.status.nonces_checked;
+    return send(update);
+  };
+  fleet_.participants = {{"a", {peers_.Prover(slow, note_checked)}}};
+  ASSERT_OK(Run());
+  EXPECT_GT(entry(0).weight, 0);
+  EXPECT_EQ(entry(0).proofs, Truth(0, step_));
+  EXPECT_GE(entry(0).seconds, 3);
+  EXPECT_EQ(slow->counts().models, 0);
+}
+
+TEST_F(EpochDriver, AProverThatNeverStopsSendingIsCutOff) {
+  plan_.pace.window = plan_.pace.grace = absl::Seconds(1);
+  Join("endless", [](const ProofUpdate& update, const ProofSink& send) {
+    while (send(update).ok()) RealClock().SleepFor(absl::Milliseconds(1));
+    return absl::OkStatus();
+  });
+  ASSERT_OK(Run());
+  EXPECT_THAT(entry(0).problem, HasSubstr("no answer in time"));
+}
+
+TEST_F(EpochDriver, AnInterruptionStopsTheProversAndRecordsNothing) {
+  plan_.count.reset();
+  const auto slow = FakeEngine::Make({.nonce_time = absl::Milliseconds(1)});
+  const auto interrupt = [this](const ProofUpdate& update, const ProofSink& send) {
+    if (update.status.phase == Phase::kSearching) stop_ = true;
+    return send(update);
+  };
+  fleet_.participants = {{"a", {peers_.Prover(slow, interrupt)}}};
+  EXPECT_THAT(Run(), Fails(absl::StatusCode::kCancelled, "interrupted"));
+  EXPECT_TRUE(stop_);
+  EXPECT_EQ(slow->counts().models, 0);
+}
+
+TEST_F(EpochDriver, AMajorityOutvotesALiarAndWaitsForNobodyElse) {
+  for (const char* key : {"a", "b", "c", "d", "e", "f"}) Join(key);
+  fleet_.verifiers = {{peers_.Verifier(EngineWith(Fault::kWrongBits))},
+                      {peers_.Silent()},
+                      {peers_.Down()},
+                      {peers_.Verifier(EngineWith(Fault::kOutOfMemory))},
+                      {peers_.Verifier(engine_), 2},
+                      {peers_.Verifier(engine_), 3}};
+  ASSERT_OK(Run());
+  for (int i = 0; i < 6; ++i) EXPECT_EQ(entry(i).weight, std::ssize(Truth(i)));
+}
+
+TEST_F(EpochDriver, ATieIsUnverified) {
+  Join("a");
+  fleet_.verifiers = {{peers_.Verifier(EngineWith(Fault::kWrongBits))}, {peers_.Verifier(engine_)}};
+  ASSERT_OK(Run());
+  EXPECT_THAT(entry(0).votes, ElementsAre(Says(kFraud), Says(kHonest)));
+  EXPECT_EQ(entry(0).verdict, kUnverified);
+}
+
+TEST_F(EpochDriver, AVerifierThatRecoversIsAskedAgain) {
+  Join("a");
+  const auto flaky = FakeEngine::Make({});
+  flaky->SetFault(Fault::kOutOfMemory);
+  fleet_.verifiers = {{peers_.Verifier(flaky)}};
+  const auto interrupted = plan_.pace.interrupted;
+  std::optional<absl::Time> recovery;
+  plan_.publish = [&](Milestone milestone, const Epoch&) {
+    if (milestone == Milestone::kClosed) recovery = RealClock().Now() + absl::Seconds(1);
+  };
+  plan_.pace.interrupted = [&] {
+    if (recovery && RealClock().Now() > *recovery) flaky->SetFault(Fault::kNone);
+    return interrupted();
+  };
+  ASSERT_OK(Run());
+  EXPECT_EQ(entry(0).verdict, kHonest);
+}
+
+TEST_F(EpochDriver, LastingTroubleIsNoWeightNoFraudAndNoChangeOfDifficulty) {
+  Join("a");
+  fleet_.verifiers = {{peers_.Verifier(EngineWith(Fault::kOutOfMemory))}, {peers_.Down()}};
+  plan_.pace.patience = absl::Seconds(4);
+  ASSERT_OK(Run());
+  EXPECT_EQ(entry(0).verdict, kUnverified);
+  EXPECT_EQ(entry(0).weight, 0);
+  EXPECT_THAT(entry(0).votes[0].problem, HasSubstr("RESOURCE_EXHAUSTED"));
+  EXPECT_EQ(last().next_r_target, last().r_target);
+
+  fleet_.verifiers = {{peers_.Silent()}};
+  plan_.pace.patience = absl::InfiniteDuration();
+  plan_.pace.verify_timeout = absl::Milliseconds(100);
+  ASSERT_OK(Run());
+  EXPECT_THAT(entry(0).votes, ElementsAre(Says(kUnverified)));
+}
+
+TEST_F(EpochDriver, AReplayCatchesASignerWhoLies) {
+  Join("a");
+  Join("b");
+  ASSERT_OK(Run(2));
+  const auto lie = [&](const std::function<void(Epoch&, Entry&)>& change) {
+    Record record = record_;
+    change(record.epochs[1], record.epochs[1].entries[1]);
+    record.signature = *key_.Sign(SignedText(record));
+    return CheckRecord(record, key_.public_key());
+  };
+  const std::pair<const char*, std::function<void(Epoch&, Entry&)>> lies[] = {
+      {"seed is not", [](Epoch&, Entry& e) { e.seed = "chosen"; }},
+      {"commitment_signature", [](Epoch&, Entry& e) { e.commitment = CommitmentTo(e.seed = "x"); }},
+      {"commitment_signature", [](Epoch& epoch, Entry&) { epoch.block_hash = "other"; }},
+      {": digest is not", [](Epoch&, Entry& e) { e.proofs.pop_back(); }},
+      {"nonce twice", [](Epoch&, Entry& e) { e.proofs.push_back(e.proofs.back()); }},
+      {"dropped", [](Epoch&, Entry& e) { e.proofs[0].distance = std::nan(""); }},
+      {"sample_digest", [](Epoch&, Entry& e) { e.sample_digest = DigestOf({}); }},
+      {"votes", [](Epoch&, Entry& e) { e.votes.emplace_back(); }},
+      {"majority", [](Epoch&, Entry& e) { e.verdict = kFraud; }},
+      {"weight", [](Epoch&, Entry& e) { ++e.weight; }},
+      {"there twice", [](Epoch& epoch, Entry& e) { e = epoch.entries[0]; }},
+      {"next_r_target", [](Epoch& epoch, Entry&) { epoch.next_r_target += 1e-15; }}};
+  for (const auto& [complaint, change] : lies) {
+    EXPECT_THAT(lie(change), Fails(absl::StatusCode::kDataLoss, complaint));
+  }
+
+  const auto verify = [](const VerifyRequest& request) {
+    std::vector<double> distances;
+    distances.reserve(request.proofs.size());
+    for (const Proof& proof : request.proofs) {
+      distances.push_back(
+          FakeDistance(ModelSpec::ForRound(request.round), request.round.public_key, proof.nonce));
+    }
+    return Judge(request, std::ssize(distances), request.proofs, distances);
+  };
+  EXPECT_OK(CheckVerdicts(record_, verify));
+  EXPECT_THAT(CheckVerdicts(record_, [](const auto&) { return absl::DataLossError("device"); }),
+              Fails(absl::StatusCode::kUnavailable, "could not verify"));
+  record_.epochs[1].entries[1].verdict = kFraud;
+  EXPECT_THAT(CheckVerdicts(record_, verify),
+              Fails(absl::StatusCode::kDataLoss, "epoch 2, participant \"b\": verdict is fraud"));
+}
+
+TEST(Intake, KeepsOnlyWhatCanCount) {
+  Intake intake{.r_target = 1.4, .arithmetic = "id", .split = {{1, 2}, 10}, .capacity = 3};
+  const auto add = [&](const std::vector<int64_t>& nonces, const std::vector<double>& distances,
+                       const char* arithmetic = "id") {
+    intake.Add(nonces, distances, arithmetic);
+  };
+  add({1, 3}, {1.0});
+  add({1}, {1.0}, "");
+  add({2, -1, 21}, {1.0, 1.0, 1.0});
+  add({1, 1, 1, 1}, {std::nan(""), HUGE_VAL, -1.0, 1.4});
+  EXPECT_EQ(intake.dropped, 10);
+  add({19, 1, 1, 3, 5}, {1.3, 1.1, 1.2, 0.0, 1.0});
+  EXPECT_EQ(intake.proofs, (std::map<int64_t, double>{{1, 1.1}, {3, 0.0}, {19, 1.3}}));
+  EXPECT_EQ(intake.repeats, 1);
+  EXPECT_EQ(intake.dropped, 11);
+}
+
+TEST(ProvenRate, ItsIntervalHoldsTheTrueRateNineteenTimesInTwenty) {
+  Pcg64 stream = MakeStream("coverage", 1);
+  for (const double pass_rate : {0.05, 0.5}) {
+    int held = 0;
+    for (int trial = 0; trial < 2000; ++trial) {
+      int64_t proofs = 0;
+      for (int nonce = 0; nonce < 1000; ++nonce) proofs += stream.Uniform() < pass_rate ? 1 : 0;
+      const ProvenRate rate = RateOf(proofs, pass_rate, 10);
+      if (rate.low <= 100 && 100 <= rate.high) ++held;
+    }
+    EXPECT_NEAR(held / 2000.0, 0.95, 0.02) << pass_rate;
+  }
+  EXPECT_DOUBLE_EQ(RateOf(50, 0.05, 10).estimate, 100);
+}
+
+}  // namespace
+}  // namespace spherepow::testing

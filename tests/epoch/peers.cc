@@ -1,0 +1,101 @@
+#include "tests/epoch/peers.h"
+
+#include <arpa/inet.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <numeric>
+
+#include "absl/log/absl_check.h"
+#include "common/service/server.h"
+#include "prover/prover.h"
+#include "prover/service.h"
+#include "verifier/service.h"
+
+namespace spherepow::testing {
+namespace {
+
+absl::Status NoSelfTest(const Engine&) { return absl::OkStatus(); }
+
+class ConductedProver final : public ProverApi {
+ public:
+  ConductedProver(const std::shared_ptr<Engine>& engine, Conduct conduct)
+      : honest_(Prover::Open({engine}, {.self_test = NoSelfTest}).value()),
+        conduct_(std::move(conduct)) {}
+
+  absl::StatusOr<RoundStatus> Start(const StartRequest& request) override {
+    return honest_->Start(request);
+  }
+  absl::StatusOr<std::optional<RoundStatus>> Stop(const std::string& round_id,
+                                                  const CancelCheck& cancelled) override {
+    return honest_->Stop(round_id, cancelled);
+  }
+  absl::StatusOr<ProverStatus> GetStatus(const std::string& round_id) override {
+    return honest_->GetStatus(round_id);
+  }
+  absl::Status Stream(const StreamRequest& request, const ProofSink& sink) override {
+    return honest_->Stream(request,
+                           [&](const ProofUpdate& update) { return conduct_(update, sink); });
+  }
+
+ private:
+  std::unique_ptr<Prover> honest_;
+  Conduct conduct_;
+};
+
+// The deleter keeps the service and its core alive until the server has stopped.
+std::shared_ptr<Server> Serve(const std::shared_ptr<void>& core,
+                              const std::shared_ptr<grpc::Service>& service) {
+  return {Server::Start({}, *service).value().release(),
+          [core, service](const Server* server) { delete server; }};
+}
+
+}  // namespace
+
+absl::Status Honest(const ProofUpdate& update, const ProofSink& send) { return send(update); }
+
+std::string Peers::Prover(const std::shared_ptr<Engine>& engine, Conduct conduct) {
+  const auto prover = std::make_shared<ConductedProver>(engine, std::move(conduct));
+  const auto server = Serve(prover, MakeProverService(*prover));
+  held_.push_back(server);
+  return server->address();
+}
+
+std::string Peers::Verifier(const std::shared_ptr<Engine>& engine) {
+  const std::shared_ptr<spherepow::Verifier> verifier =
+      Verifier::Create({{engine}}, {.self_test = NoSelfTest}).value();
+  const auto server = Serve(verifier, MakeVerifierService(*verifier));
+  held_.push_back(server);
+  return server->address();
+}
+
+std::string Peers::Silent() { return Bind(true); }
+std::string Peers::Down() { return Bind(false); }
+
+std::string Peers::Bind(bool listening) {
+  const int socket = ::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  held_.emplace_back(nullptr, [socket](void*) { close(socket); });
+  sockaddr_in address = {};
+  address.sin_family = AF_INET;
+  address.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+  socklen_t size = sizeof address;
+  auto* generic = reinterpret_cast<sockaddr*>(&address);
+  ABSL_CHECK(bind(socket, generic, size) == 0 && getsockname(socket, generic, &size) == 0);
+  ABSL_CHECK(!listening || listen(socket, 16) == 0);
+  return "127.0.0.1:" + std::to_string(ntohs(address.sin_port));
+}
+
+std::vector<Proof> TrueProofs(const Engine& engine, const Round& round, int64_t count) {
+  std::vector<int64_t> nonces(count);
+  std::iota(nonces.begin(), nonces.end(), 0);
+  const auto model = engine.Load(ModelSpec::ForRound(round), {}).value();
+  const auto results = model->Evaluate({.public_key = round.public_key, .nonces = nonces}).value();
+  std::vector<Proof> proofs;
+  for (const int64_t nonce : nonces) {
+    if (results[nonce].distance < round.r_target)
+      proofs.push_back({nonce, results[nonce].distance});
+  }
+  return proofs;
+}
+
+}  // namespace spherepow::testing
