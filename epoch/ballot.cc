@@ -115,7 +115,10 @@ class Ballot {
     lane.waiting.push_back(r);
     lane.retry_at = now + kRetryPause;
     if (!lane.failing_since) lane.failing_since = now;
-    if (now - *lane.failing_since >= pace_.patience) GiveUp(v, votes_[r][v].problem);
+    // One that still works on another of our calls is busy, not down.
+    if (now - *lane.failing_since >= pace_.patience && lane.asked.empty()) {
+      GiveUp(v, votes_[r][v].problem);
+    }
   }
 
   void GiveUp(size_t v, const std::string& problem) {

@@ -99,7 +99,8 @@ TEST_F(EpochCommand, OverThreeEpochsOnlyHonestWorkGetsWeight) {
                                        "--epochs", "3", "--block-hash", "one,two,three", "--wanted",
                                        "150", "--patience", "5", "--record", record_, "--json"}));
   // A second commit shows that the first has long been on its way.
-  for (double seen = 0, commits = 0; commits < 2; ++commits) {
+  double seen = 0;
+  for (int commits = 0; commits < 2; ++commits) {
     const auto proofs = [&] { return mortal.Metric("spherepow_prover_round_proofs"); };
     ASSERT_TRUE(WaitUntil([&] { return proofs() > seen; })) << driver->err();
     seen = proofs();
