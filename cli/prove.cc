@@ -41,8 +41,9 @@ class ProveCommand final : public Command {
     options.Add("--seconds", &seconds_, "Or search for so long, once the model is loaded")
         .Value("S");
     options.Add("--out", &out_path_, "The proofs file to write").Value("FILE").Required();
-    options.Add("--node-id", &node_id_, "Overrides the round file's node_id, which defaults to 0");
-    options.Add("--node-count", &node_count_, "Likewise for node_count, which defaults to 1");
+    options.Add("--node-id", &node_id_,
+                "In place of the round file's node_id, or else the server's or 0");
+    options.Add("--node-count", &node_count_, "Likewise for node_count, or else 1");
     engine_options_.AddTo(options);
     options.Add("--recheck", &local_.recheck, "Compute every proof twice");
     options.Add("--allow-inexact", &local_.allow_inexact,
@@ -59,7 +60,8 @@ class ProveCommand final : public Command {
     SP_ASSIGN_OR_RETURN(const RoundFile file, ReadRoundFile(round_path_));
     const NodeNonces node = {node_id_.value_or(file.node_id.value_or(0)),
                              node_count_.value_or(file.node_count.value_or(1))};
-    const StartRequest request = {file.round, file.arithmetic, {node, count_}};
+    StartRequest request = {file.round, file.arithmetic, {node, count_}};
+    request.own_node = !node_id_ && !node_count_ && !file.node_id && !file.node_count;
     SP_RETURN_IF_ERROR(ValidateSplit(request.split));
     if (count_ && request.split.size() < *count_) {
       return absl::InvalidArgumentError(absl::StrCat(
@@ -73,7 +75,7 @@ class ProveCommand final : public Command {
     if (!found.status.ok() && found.proofs.empty()) return found.status;
 
     ProofsFile proofs = ProofsFile::ForRound(file.round, found.arithmetic);
-    proofs.node_id = node.node_id;
+    proofs.node_id = found.node.node_id;
     proofs.proofs = found.proofs;
     SP_RETURN_IF_ERROR(WriteProofsFile(out_path_, proofs));
     if (!found.status.ok()) {

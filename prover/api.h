@@ -88,6 +88,7 @@ struct StartRequest {
   std::string arithmetic = {};  // Empty: the prover's own.
   NonceSplit split = {};
   bool load_only = false;
+  bool own_node = false;  // Takes the prover's node in place of split.node.
 };
 
 struct StreamRequest {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <map>
+#include <utility>
 
 #include "common/base/status_macros.h"
 #include "common/device/clock.h"
@@ -54,6 +55,8 @@ class Collector {
     if (round_id_.empty()) {
       SP_ASSIGN_OR_RETURN(const RoundStatus started, prover_.Start(request_));
       round_id_ = started.id;
+      if (std::exchange(request_.own_node, false)) request_.split.node = started.split.node;
+      result_.node = request_.split.node;
       SP_RETURN_IF_ERROR(Receive({{}, 0, started}));
     }
     const ProofSink sink = [this](const ProofUpdate& update) { return Receive(update); };
@@ -110,7 +113,7 @@ class Collector {
   }
 
   ProverApi& prover_;
-  const StartRequest& request_;
+  StartRequest request_;
   const CollectOptions& options_;
   Clock& clock_ = RealClock();
 

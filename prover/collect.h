@@ -32,6 +32,7 @@ struct Collection {
   int64_t checked = 0;        // Likewise.
   double nonces_per_second = 0;
   std::string arithmetic;
+  NodeNonces node;
 };
 
 // Leaves the round stopped, unless someone else has taken it over. A round that the prover already

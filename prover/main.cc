@@ -28,6 +28,8 @@ struct Settings {
              "The journal's folder; by default spherepow/ in $XDG_STATE_HOME or ~/.local/state")
         .Value("DIR");
     options.Add("--keep-rounds", &prover.keep_rounds, "How many of the last rounds to keep");
+    options.Add("--node-id", &prover.node.node_id, "The node_id of a start that names no split");
+    options.Add("--node-count", &prover.node.node_count, "Likewise, its node_count");
     engine.AddTo(options);
     options.Add("--recheck", &prover.recheck, "Compute every proof twice");
     options.Add("--allow-inexact", &prover.allow_inexact,

@@ -17,8 +17,8 @@ v1::NonceSplit SplitToProto(const NonceSplit& split) {
   return message;
 }
 
-absl::StatusOr<NonceSplit> SplitFromProto(const v1::NonceSplit& message) {
-  NonceSplit split = {{message.node_id(), message.node_count() == 0 ? 1 : message.node_count()}};
+absl::StatusOr<NonceSplit> SplitFromProto(const v1::NonceSplit& message, bool own_node = false) {
+  NonceSplit split = {{message.node_id(), own_node ? 1 : message.node_count()}};
   if (message.has_nonce_limit()) split.limit = message.nonce_limit();
   SP_RETURN_IF_ERROR(ValidateSplit(split));
   return split;
@@ -39,7 +39,8 @@ absl::Time TimeOf(const google::protobuf::Timestamp& message) {
 v1::StartRoundRequest ToProto(const StartRequest& request) {
   v1::StartRoundRequest message;
   *message.mutable_round() = ToProto(request.round, request.arithmetic);
-  *message.mutable_split() = SplitToProto(request.split);
+  *message.mutable_split() =
+      SplitToProto({request.own_node ? NodeNonces{0, 0} : request.split.node, request.split.limit});
   message.set_load_only(request.load_only);
   return message;
 }
@@ -47,7 +48,8 @@ v1::StartRoundRequest ToProto(const StartRequest& request) {
 absl::StatusOr<StartRequest> FromProto(const v1::StartRoundRequest& message) {
   StartRequest request;
   SP_ASSIGN_OR_RETURN(request.round, FromProto(message.round()));
-  SP_ASSIGN_OR_RETURN(request.split, SplitFromProto(message.split()));
+  request.own_node = message.split().node_id() == 0 && message.split().node_count() == 0;
+  SP_ASSIGN_OR_RETURN(request.split, SplitFromProto(message.split(), request.own_node));
   request.arithmetic = message.round().arithmetic_id();
   request.load_only = message.load_only();
   return request;

@@ -10,12 +10,14 @@
 #include "common/device/guarded_model.h"
 #include "common/engine/engine.h"
 #include "common/selftest/selftest.h"
+#include "prover/nonces.h"
 
 namespace spherepow {
 
 struct ProverOptions {
   std::string data_dir = {};  // Empty: the journal is in memory, and ends with the prover.
   int keep_rounds = 16;
+  NodeNonces node = {};  // For a start that names none.
   LoadOptions load = {};
   bool recheck = false;        // Compute every proof twice.
   bool allow_inexact = false;  // Take engines whose bits nobody can reproduce.

@@ -52,6 +52,7 @@ std::vector<NonceRange> ListRanges(const FinishedRanges& finished) {
 
 absl::StatusOr<std::unique_ptr<Prover>> Prover::Open(
     const std::vector<std::shared_ptr<Engine>>& engines, ProverOptions options) {
+  SP_RETURN_IF_ERROR(ValidateSplit({options.node}));
   SP_ASSIGN_OR_RETURN(std::string arithmetic, ArithmeticOf(engines, options));
   SP_ASSIGN_OR_RETURN(auto journal, Journal::Open(options.data_dir, options.keep_rounds));
   return absl::WrapUnique(
@@ -111,6 +112,8 @@ absl::Status Prover::CheckStart(const StartRequest& request) const {
 absl::StatusOr<RoundStatus> Prover::Start(const StartRequest& request) {
   SP_RETURN_IF_ERROR(CheckStart(request));
   const Intent intent = request.load_only ? Intent::kLoad : Intent::kSearch;
+  const NonceSplit split = {request.own_node ? options_.node : request.split.node,
+                            request.split.limit};
   const std::lock_guard ordering(order_mutex_);
   const std::optional<RoundRecord> latest = journal_->Latest();
   bool repeated = latest && latest->round == request.round;
@@ -118,11 +121,11 @@ absl::StatusOr<RoundStatus> Prover::Start(const StartRequest& request) {
     const std::lock_guard lock(mutex_);
     if (draining_) return ShuttingDown();
     const bool failed = begun_serial_ == order_.serial && !failure_.empty();
-    repeated = repeated && order_.split == request.split && order_.intent == intent && !failed;
+    repeated = repeated && order_.split == split && order_.intent == intent && !failed;
   }
   if (repeated) return Describe(latest->id);
   SP_ASSIGN_OR_RETURN(const RoundRecord record,
-                      journal_->Start(request.round, arithmetic_, request.split, intent));
+                      journal_->Start(request.round, arithmetic_, split, intent));
   ABSL_LOG(INFO) << (request.load_only ? "loading" : "starting") << " round " << record.id
                  << ": height " << record.round.block_height << ", hash "
                  << Quoted(record.round.block_hash) << ", " << DescribeShape(record.round.shape)

@@ -76,7 +76,7 @@ int main(int argc, char** argv) {
   spherepow::ServiceProgram program(
       "spherepow-verifier", "Judges proofs over gRPC, by recomputing a sample on every device.",
       "spherepow-verifier --listen 127.0.0.1:7470 --metrics 127.0.0.1:7471",
-      {.listen = "127.0.0.1:7470", .metrics = "127.0.0.1:7471"});
+      {.listen = "127.0.0.1:7470", .metrics = "127.0.0.1:7471", .max_connection_seconds = 30});
   spherepow::Settings settings;
   settings.AddTo(program.options());
   return program.Run(argc, argv, [&] { return spherepow::Serve(program, settings); });

@@ -30,6 +30,9 @@ struct ServerOptions {
   bool insecure = false;  // Allows `listen` beyond loopback without TLS.
   int max_message_bytes = kMaxMessageBytes;
   int max_calls = 256;  // Calls in progress at once. More get ResourceExhausted.
+  // If above 0, a client must connect afresh after so long, and then finds new replicas behind the
+  // name that it calls. No call is cut short.
+  int max_connection_seconds = 0;
 };
 
 struct ClientOptions {

@@ -253,6 +253,16 @@ TEST_F(ProverProgram, ProveGivesTheSameFileHereAndThroughMutualTls) {
   EXPECT_EQ(folder_.Read("proofs.json"), file);
 }
 
+TEST_F(ProverProgram, ItsOwnNodeHoldsUnlessTheStartNamesOne) {
+  const ServiceProcess service = Serve({"--node-id", "2", "--node-count", "1048576"});
+  const Arguments prove = ProveCommand({"--count", "100", "--server", service.address()});
+  ExpectExit(RunProgram(prove), 0, "");
+  EXPECT_EQ(SavedProofs(), Undisturbed(100, {2, 1048576}));
+  EXPECT_EQ(ReadProofsFile(folder_.Path("proofs.json"))->node_id, 2);
+  ExpectExit(RunProgram(prove + Arguments{"--node-id", "0"}), 0, "");
+  EXPECT_EQ(SavedProofs(), Undisturbed(100));
+}
+
 TEST_F(ProverProgram, ProveForSecondsSavesEveryProofOfTheNoncesItCounts) {
   const ProgramResult result = RunProgram(ProveCommand({"--seconds", "0.1", "--threads", "1"}));
   ExpectExit(result, 0, "");

@@ -117,6 +117,8 @@ TEST(ProverService, FillsInDefaultsAndNamesABadField) {
               invalid("profile is 7"));
   EXPECT_THAT(start([](auto& request, auto&) { request.mutable_split()->set_node_id(-1); }),
               invalid("node_id is -1"));
+  EXPECT_THAT(start([](auto& request, auto&) { request.mutable_split()->set_node_id(3); }),
+              invalid("node_count is 0"));
   EXPECT_THAT(start([](auto&, auto& round) { round.set_public_key(std::string(5000, 'k')); }),
               invalid("public_key has 5000 bytes"));
   EXPECT_THAT(start([](auto&, auto& round) { round.set_public_key(std::string(2 << 20, 'k')); }),
@@ -204,6 +206,23 @@ TEST(Server, AReaderThatLeavesFreesItsCall) {
   const auto leave = [](const ProofUpdate&) { return absl::AbortedError("enough"); };
   EXPECT_THAT(node.Connect()->Stream({id}, leave), Fails(StatusCode::kAborted, "enough"));
   EXPECT_TRUE(WaitUntil([&] { return node.Metric("grpc_server_handled_total") == 1; }));
+}
+
+TEST(Server, AConnectionPastItsAgeIsReplacedAndItsStreamGoesOn) {
+  const Node node({.max_connection_seconds = 1});
+  const auto client = node.Connect();
+  auto stream = node.StreamHeldRound(*client);
+  const auto younger = node.Channel();
+  // Each age is within a tenth of the limit, so the second of two connections outlives the
+  // stream's.
+  for (int i = 0; i < 2; ++i) {
+    ASSERT_TRUE(younger->WaitForConnected(absl::ToChronoTime(absl::Now() + kPatience)));
+    ASSERT_TRUE(younger->WaitForStateChange(GRPC_CHANNEL_READY,
+                                            absl::ToChronoTime(absl::Now() + kPatience)));
+  }
+  node.engine->Resume();
+  EXPECT_EQ(stream.get().value(), ExpectedProofs(FirstNonces(500)));
+  EXPECT_TRUE(WaitUntil([&] { return client->GetStatus("").ok(); }));
 }
 
 TEST(Server, SharesNeitherOfItsPorts) {
