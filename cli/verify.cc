@@ -1,6 +1,6 @@
 #include <algorithm>
+#include <cstdlib>
 #include <optional>
-#include <tuple>
 #include <utility>
 
 #include "absl/strings/numbers.h"
@@ -112,6 +112,13 @@ class VerifyCommand final : public Command {
   }
 
   absl::StatusOr<ExitStatus> Run(const Output& output) override {
+    absl::StatusOr<ExitStatus> result = VerifyAndPrint(output);
+    if (!abandoned_) return result;
+    std::_Exit(result.ok() ? *result : ReportAndExitStatus("spherepow verify", result.status()));
+  }
+
+ private:
+  absl::StatusOr<ExitStatus> VerifyAndPrint(const Output& output) {
     if (timeout_ && *timeout_ <= 0) {
       return absl::InvalidArgumentError(
           absl::StrCat("--timeout is ", *timeout_, "; it must be above 0"));
@@ -128,7 +135,6 @@ class VerifyCommand final : public Command {
     return verdict->fraud ? kExitFraud : kExitSuccess;
   }
 
- private:
   absl::StatusOr<VerifyRequest> ReadRequest() const {
     VerifyRequest request;
     if (rule_ != "exact" && rule_ != "statistical") {
@@ -149,6 +155,9 @@ class VerifyCommand final : public Command {
     SP_ASSIGN_OR_RETURN(const RoundFile round, ReadRoundFile(round_path_));
     SP_ASSIGN_OR_RETURN(ProofsFile proofs, ReadProofsFile(proofs_path_));
     SP_RETURN_IF_ERROR(CheckSameRound(round, proofs));
+    if (!proofs.shape && round.round.shape == Shape()) {
+      absl::FPrintF(stderr, "assuming the shape nodedefault, as for a round without params\n");
+    }
     request.round = round.round;
     request.round_arithmetic = round.arithmetic;
     request.fraud_threshold = round.fraud_threshold;
@@ -157,7 +166,7 @@ class VerifyCommand final : public Command {
     return request;
   }
 
-  absl::StatusOr<Verdict> VerifyHere(const VerifyRequest& request, absl::Duration timeout) const {
+  absl::StatusOr<Verdict> VerifyHere(const VerifyRequest& request, absl::Duration timeout) {
     if (client_.tls.enabled() || !client_.server_name.empty()) {
       return absl::InvalidArgumentError("the --tls options need --server");
     }
@@ -169,19 +178,15 @@ class VerifyCommand final : public Command {
     progress.Show("loading " + DescribeShape(request.round.shape));
     // There is no next request, so the model makes way for the one that confirms a fraud.
     VerifierOptions options{.load = engine_options_.load, .models = 1};
+    options.abandoned = [this] { abandoned_ = true; };
     options.log = [](const std::string& line) { absl::FPrintF(stderr, "%s\n", line); };
     SP_ASSIGN_OR_RETURN(
-        auto verifier,
+        const auto verifier,
         Verifier::Create(WithSecondEngines(engines, engine_options_.choice.threads), options));
     const auto show = [&](int64_t done, int64_t total) {
       if (verifier->stats().devices.front().loads > 0) progress.Count("recomputed", done, total);
     };
-    absl::StatusOr<Verdict> verdict =
-        verifier->Verify(request, {.deadline = deadline, .progress = show});
-    if (std::ranges::any_of(verifier->stats().devices, &VerifierDeviceStats::hung)) {
-      std::ignore = verifier.release();  // Its thread could never be joined.
-    }
-    return verdict;
+    return verifier->Verify(request, {.deadline = deadline, .progress = show});
   }
 
   absl::StatusOr<Verdict> AskServer(const VerifyRequest& request, absl::Duration timeout) const {
@@ -205,6 +210,7 @@ class VerifyCommand final : public Command {
   std::optional<double> timeout_;
   EngineOptions engine_options_;
   ClientOptions client_;
+  bool abandoned_ = false;  // Whether a device's thread has hung.
 };
 
 }  // namespace

@@ -11,26 +11,32 @@ namespace spherepow {
 namespace {
 
 constexpr absl::Duration kLongestRetry = absl::Hours(1);
+constexpr absl::Duration kRetryForMemory = absl::Seconds(1);
 
 }  // namespace
 
-DeviceWorker::DeviceWorker(int number, VerifierDevice device, const VerifierOptions& options,
-                           JobQueue& queue)
+DeviceWorker::DeviceWorker(int number, VerifierDevice device, VerifierOptions options,
+                           std::shared_ptr<JobQueue> queue)
     : number_(number),
       device_(std::move(device)),
-      options_(options),
-      queue_(queue),
+      options_(std::move(options)),
+      queue_(std::move(queue)),
       stats_{.engine = device_.engine->info()},
-      thread_([this] { Run(); }) {}
+      thread_(std::async(std::launch::async, [this]() noexcept { Run(); })) {}
 
-DeviceWorker::~DeviceWorker() { thread_.join(); }
+DeviceWorker::~DeviceWorker() { thread_.wait(); }
+
+bool DeviceWorker::AwaitEnd(absl::Duration timeout) const {
+  return thread_.wait_for(absl::ToChronoMilliseconds(std::min(timeout, absl::Hours(24)))) ==
+         std::future_status::ready;
+}
 
 VerifierDeviceStats DeviceWorker::stats() const {
   std::unique_lock lock(mutex_);
   VerifierDeviceStats stats = stats_;
   lock.unlock();
-  stats.in_service = queue_.InService(number_);
-  stats.hung = queue_.Hung(number_);
+  stats.in_service = queue_->InService(number_);
+  stats.hung = queue_->Hung(number_);
   return stats;
 }
 
@@ -44,23 +50,32 @@ void DeviceWorker::UpdateStats(const Change& change) {
 void DeviceWorker::Run() {
   const std::string name = device_.engine->info().device;
   absl::Duration retry_after = options_.retry_after;
-  for (bool was_out = false; !queue_.closed();) {
+  for (absl::Status last; !queue_->closed();) {
+    queue_->Watch(number_);
     absl::Status status = TestSelf();
     if (status.ok()) {
-      queue_.SetFitness(number_, status);
-      if (was_out) options_.log(name + " has passed its self-test and is back in service");
+      queue_->SetFitness(number_, status);
+      if (!last.ok()) options_.log(name + " has passed its self-test and is back in service");
+      last = status;
+      const absl::Time start = options_.clock->Now();
       status = Serve();
+      if (options_.clock->Now() - start > retry_after) retry_after = options_.retry_after;
     }
     cache_.clear();
-    was_out = !status.ok();
-    UpdateStats([&](auto& stats) { stats.faults += was_out ? 1 : 0; });
-    if (!was_out) continue;
+    UpdateStats([&](auto& stats) { stats.faults += IsDeviceFault(status) ? 1 : 0; });
+    if (status.ok()) continue;
 
     const std::string reason = absl::StrCat(name, " has left service: ", status.message());
-    options_.log(reason);
-    queue_.SetFitness(number_, absl::UnavailableError(reason));
-    queue_.Pause(retry_after);
-    retry_after = std::min(2 * retry_after, kLongestRetry);
+    if (status != last) options_.log(reason);
+    last = status;
+    queue_->SetFitness(number_, {status.code(), reason});
+    // A prover may be holding the device's memory just now, which is no fault.
+    if (absl::IsResourceExhausted(status)) {
+      queue_->Pause(std::min(kRetryForMemory, retry_after));
+    } else {
+      queue_->Pause(retry_after);
+      retry_after = std::min(2 * retry_after, kLongestRetry);
+    }
   }
 }
 
@@ -71,22 +86,22 @@ absl::Status DeviceWorker::TestSelf() {
 }
 
 absl::Status DeviceWorker::Serve() {
-  while (!queue_.MustStop(number_)) {
+  while (!queue_->MustStop(number_)) {
     bool holds_results = false;
     for (Cached& cached : cache_) {
       std::erase_if(cached.held, [](const Held& held) { return held.job->ended(); });
       // A job with no more work for this device must not wait for a check that is due later.
       if (std::ranges::any_of(cached.held, [&](const Held& held) {
-            return queue_.Available(*held.job, number_) == 0;
+            return queue_->Available(*held.job, number_) == 0;
           })) {
         SP_RETURN_IF_ERROR(Release(cached));
       }
       holds_results |= !cached.held.empty();
     }
-    const std::shared_ptr<Job> job = queue_.NextTurn(number_, /*wait=*/!holds_results);
+    const std::shared_ptr<Job> job = queue_->NextTurn(number_, /*wait=*/!holds_results);
     if (!job) continue;
     SP_RETURN_IF_ERROR(job->task().kind == Task::Kind::kConfirm ? Confirm(*job) : Recompute(job));
-    queue_.EndTurn(job);
+    queue_->EndTurn(job);
   }
   return absl::OkStatus();
 }
@@ -100,7 +115,7 @@ absl::Status DeviceWorker::Recompute(const std::shared_ptr<Job>& job) {
     cache_.splice(cache_.begin(), cache_, found);
   } else {
     LoadOptions load = options_.load;
-    load.cancelled = [&] { return !queue_.WantsModel(*job); };
+    load.cancelled = [&] { return !queue_->WantsModel(*job); };
     const size_t models_before = cache_.size();
     const absl::Time start = options_.clock->Now();
     auto model = Load(*device_.engine, spec, load);
@@ -111,12 +126,12 @@ absl::Status DeviceWorker::Recompute(const std::shared_ptr<Job>& job) {
     UpdateStats([&](auto& stats) { stats.load_seconds = absl::ToDoubleSeconds(load_time); });
   }
   if (job->task().kind == Task::Kind::kPreload) {
-    queue_.Leave(*job, number_, absl::OkStatus());
+    queue_->Leave(*job, number_, absl::OkStatus());
     return absl::OkStatus();
   }
   do {
     SP_RETURN_IF_ERROR(ComputeBatch(job, cache_.front()));
-  } while (options_.clock->Now() < turn_end && queue_.Available(*job, number_) > 0);
+  } while (options_.clock->Now() < turn_end && queue_->Available(*job, number_) > 0);
   return absl::OkStatus();
 }
 
@@ -124,16 +139,16 @@ absl::Status DeviceWorker::ComputeBatch(const std::shared_ptr<Job>& job, Cached&
   GuardedModel& model = *cached.model;
   // A check that will be needed at the job's end is cheapest inside its last batch.
   const bool force_check = (!job->task().expects_equal_bits || !cached.held.empty()) &&
-                           queue_.Available(*job, number_) <= model.room(/*force_check=*/true);
+                           queue_->Available(*job, number_) <= model.room(/*force_check=*/true);
   const JobQueue::Share share =
-      queue_.Take(*job, number_, model.room(force_check), model.next_room());
+      queue_->Take(*job, number_, model.room(force_check), model.next_room());
   if (share.indices.empty()) return absl::OkStatus();
   SP_ASSIGN_OR_RETURN(const auto result, Compute(model, *job, share, force_check));
   for (size_t i = 0; i < result.distances.size(); ++i) {
     const size_t index = share.indices[i];
     const double distance = result.distances[i];
     if (distance == job->task().claims[index].distance) {
-      queue_.Settle(*job, index, {distance, number_});
+      queue_->Settle(*job, index, {distance, number_});
     } else {
       cached.held.push_back({job, index, distance});
     }
@@ -143,7 +158,7 @@ absl::Status DeviceWorker::ComputeBatch(const std::shared_ptr<Job>& job, Cached&
 
 absl::Status DeviceWorker::Confirm(Job& job) {
   const Task& task = job.task();
-  const JobQueue::Share share = queue_.Take(job, number_, std::ssize(task.claims), 0);
+  const JobQueue::Share share = queue_->Take(job, number_, std::ssize(task.claims), 0);
   if (share.indices.empty()) return absl::OkStatus();
   LoadOptions load = options_.load;
   load.cancelled = [&] { return job.ended(); };
@@ -159,7 +174,7 @@ absl::Status DeviceWorker::Confirm(Job& job) {
   // These results need no check: they are only compared with the first ones.
   SP_ASSIGN_OR_RETURN(const auto result, Compute(**model, job, share, /*force_check=*/false));
   for (size_t i = 0; i < result.distances.size(); ++i) {
-    queue_.Settle(job, share.indices[i], {result.distances[i], number_});
+    queue_->Settle(job, share.indices[i], {result.distances[i], number_});
   }
   return absl::OkStatus();
 }
@@ -198,9 +213,9 @@ absl::Status DeviceWorker::Release(Cached& cached) {
   if (IsDeviceFault(status)) return status;
   for (const Held& result : held) {
     if (status.ok()) {
-      queue_.Settle(*result.job, result.index, {result.distance, number_});
+      queue_->Settle(*result.job, result.index, {result.distance, number_});
     } else {
-      queue_.Leave(*result.job, number_, status);
+      queue_->Leave(*result.job, number_, status);
     }
   }
   return absl::OkStatus();
@@ -208,7 +223,7 @@ absl::Status DeviceWorker::Release(Cached& cached) {
 
 absl::Status DeviceWorker::Decline(Job& job, const absl::Status& status) {
   if (IsDeviceFault(status)) return status;
-  queue_.Leave(job, number_, status);
+  queue_->Leave(job, number_, status);
   return absl::OkStatus();
 }
 

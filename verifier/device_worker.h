@@ -2,10 +2,10 @@
 #pragma once
 
 #include <cstdint>
+#include <future>
 #include <list>
 #include <memory>
 #include <mutex>
-#include <thread>
 #include <vector>
 
 #include "absl/status/statusor.h"
@@ -19,9 +19,13 @@ namespace spherepow {
 // held until the device has passed its next check, and goes to another device if it does not.
 class DeviceWorker {
  public:
-  // `options` and `queue` must outlive it, and the queue must be closed before it is destroyed.
-  DeviceWorker(int number, VerifierDevice device, const VerifierOptions& options, JobQueue& queue);
+  DeviceWorker(int number, VerifierDevice device, VerifierOptions options,
+               std::shared_ptr<JobQueue> queue);
+  // Waits for the thread, which ends once the queue is closed.
   ~DeviceWorker();
+
+  // Whether the thread has ended within `timeout`.
+  bool AwaitEnd(absl::Duration timeout) const;
 
   // Thread-safe.
   VerifierDeviceStats stats() const;
@@ -69,13 +73,13 @@ class DeviceWorker {
 
   const int number_;
   const VerifierDevice device_;
-  const VerifierOptions& options_;
-  JobQueue& queue_;
+  const VerifierOptions options_;
+  const std::shared_ptr<JobQueue> queue_;
   std::list<Cached> cache_;  // The latest used first. Only the thread touches it.
 
   mutable std::mutex mutex_;  // Guards stats_.
   VerifierDeviceStats stats_;
-  std::thread thread_;
+  std::future<void> thread_;
 };
 
 }  // namespace spherepow

@@ -68,24 +68,39 @@ void JobQueue::SetFitness(int device, const absl::Status& fitness) {
   changed_.notify_all();
 }
 
-bool JobQueue::Hung(int device) const {
+void JobQueue::Watch(int device) {
   const std::lock_guard lock(mutex_);
+  devices_[device].deadline = clock_.Now() + devices_[device].timeout;
+}
+
+bool JobQueue::Hung(int device) {
+  const std::lock_guard lock(mutex_);
+  RetireHungDevices();
   return devices_[device].hung;
 }
 
-bool JobQueue::InService(int device) const {
+bool JobQueue::InService(int device) {
   const std::lock_guard lock(mutex_);
+  RetireHungDevices();
   return devices_[device].fitness.ok();
 }
 
-absl::Status JobQueue::Fitness() const {
+absl::Status JobQueue::Fitness() {
   const std::lock_guard lock(mutex_);
+  RetireHungDevices();
   return FitnessLocked();
 }
 
-void JobQueue::AwaitDevices() {
+absl::Status JobQueue::AwaitDevices() {
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [&] { return std::ranges::all_of(devices_, &Device::reported); });
+  while (!std::ranges::all_of(devices_, &Device::reported)) {
+    changed_.wait_for(lock, kPollInterval);
+    RetireHungDevices();
+  }
+  for (const Device& device : devices_) {
+    if (absl::IsResourceExhausted(device.fitness)) return absl::OkStatus();
+  }
+  return FitnessLocked();
 }
 
 void JobQueue::Suspect(int device) {
@@ -211,7 +226,7 @@ void JobQueue::RetireHungDevices() {
   for (int number = 0; number < std::ssize(devices_); ++number) {
     Device& device = devices_[number];
     if (device.hung || clock_.Now() < device.deadline) continue;
-    device.hung = device.suspected = true;
+    device.hung = device.suspected = device.reported = true;
     device.fitness = absl::UnavailableError("a device has not answered for " +
                                             absl::FormatDuration(device.timeout));
     for (const auto& job : jobs_) Reclaim(*job, number);

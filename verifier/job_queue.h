@@ -93,12 +93,17 @@ class JobQueue {
 
   // OK puts a device in service, and an error takes it out. Either way others get what it owed.
   void SetFitness(int device, const absl::Status& fitness);
-  bool InService(int device) const;
-  bool Hung(int device) const;
+  // Starts the device's time-out, for work outside a turn.
+  void Watch(int device);
+
+  // These notice a device that has hung, whether or not a caller waits for it.
+  bool InService(int device);
+  bool Hung(int device);
   // OK if any device is in service.
-  absl::Status Fitness() const;
-  // Returns once SetFitness has been called for every device.
-  void AwaitDevices();
+  absl::Status Fitness();
+  // Waits until every device has a fitness or has hung. Fails as Fitness does, unless a device only
+  // lacks memory.
+  absl::Status AwaitDevices();
 
   // The device gets no more turns, and its results are ignored, until it has called SetFitness
   // again.

@@ -1,5 +1,4 @@
 // spherepow-verifier: judges proofs over gRPC (docs/verifier.md).
-#include <algorithm>
 #include <cstdlib>
 
 #include "absl/log/absl_log.h"
@@ -57,27 +56,39 @@ absl::Status Serve(ServiceProgram& program, const Settings& settings) {
     ABSL_LOG(INFO) << "device " << info.device << " (" << info.hardware << ") runs the engine "
                    << info.name;
   }
-  if (preload) SP_RETURN_IF_ERROR(verifier->Preload(ModelSpec::ForRound(preload->round)));
-
-  SP_RETURN_IF_ERROR(program.Serve(
+  if (preload) {
+    absl::Status loaded = verifier->Preload(ModelSpec::ForRound(preload->round));
+    if (absl::IsInvalidArgument(loaded)) return loaded;
+    if (!loaded.ok()) ABSL_LOG(WARNING) << "could not preload: " << loaded.message();
+  }
+  return program.Serve(
       *MakeVerifierService(*verifier),
       {.metrics = [&](MetricWriter& writer) { WriteVerifierMetrics(verifier->stats(), writer); },
        .readiness = [&] { return verifier->readiness(); },
-       .drain = [&] { verifier->Drain(absl::Seconds(settings.drain_timeout)); }}));
-  // The thread of a hung device could never be joined.
-  if (std::ranges::any_of(verifier->stats().devices, &VerifierDeviceStats::hung)) std::_Exit(0);
-  return absl::OkStatus();
+       .drain = [&] { verifier->Drain(absl::Seconds(settings.drain_timeout)); }});
 }
 
 }  // namespace
 }  // namespace spherepow
 
 int main(int argc, char** argv) {
+  // A proof takes at most 20 bytes in any of Protobuf's encodings.
+  constexpr int kLargestRequestBytes = 20 * spherepow::kMaxProofs + 100'000;
+  // The default queue, and room for health checks and refusals.
+  constexpr int kMostCalls = 80;
   spherepow::ServiceProgram program(
       "spherepow-verifier", "Judges proofs over gRPC, by recomputing a sample on every device.",
       "spherepow-verifier --listen 127.0.0.1:7470 --metrics 127.0.0.1:7471",
-      {.listen = "127.0.0.1:7470", .metrics = "127.0.0.1:7471", .max_connection_seconds = 30});
+      {.listen = "127.0.0.1:7470",
+       .metrics = "127.0.0.1:7471",
+       .max_message_bytes = kLargestRequestBytes,
+       .max_calls = kMostCalls,
+       .max_connection_seconds = 30});
   spherepow::Settings settings;
   settings.AddTo(program.options());
-  return program.Run(argc, argv, [&] { return spherepow::Serve(program, settings); });
+  bool abandoned = false;
+  settings.verifier.abandoned = [&] { abandoned = true; };
+  const int status = program.Run(argc, argv, [&] { return spherepow::Serve(program, settings); });
+  if (abandoned) std::_Exit(status);
+  return status;
 }

@@ -31,10 +31,16 @@ struct VerifierOptions {
   // Requests in hand, and the proofs in them. More get ResourceExhausted.
   int64_t queue_size = 64;
   int64_t queue_proofs = 4 * kMaxProofs;
-  // A device that has left service is tested again after this much real time, doubled each time.
+  // A device that has left service is tested again after this much real time, doubled each time
+  // that it leaves again within as long.
   absl::Duration retry_after = absl::Minutes(1);
   // A GPU that takes longer for one batch has hung. A CPU is given all the time that it needs.
   absl::Duration device_timeout = absl::Seconds(30);
+  // The destructor waits this long, in real time, for each device's thread. It leaves behind one
+  // that has not ended, and calls `abandoned`: the process should then exit without running
+  // destructors.
+  absl::Duration stop_timeout = absl::Seconds(5);
+  std::function<void()> abandoned = [] {};
   const Clock* clock = &RealClock();
   std::function<absl::Status(const Engine&)> self_test = [](const Engine& engine) {
     return SelfTest(engine);
@@ -46,7 +52,7 @@ struct VerifierOptions {
 struct VerifierDeviceStats {
   EngineInfo engine;
   bool in_service = false;
-  bool hung = false;   // While it is, destroying the verifier would wait for ever.
+  bool hung = false;
   int64_t nonces = 0;  // Recomputed, without the device's checks of itself.
   double busy_seconds = 0;
   int64_t models = 0;  // In the cache now.

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <new>
+#include <tuple>
 #include <utility>
 
 #include "absl/strings/str_format.h"
@@ -54,18 +55,10 @@ class Verifier::Seat {
  public:
   Seat(Verifier& verifier, int64_t proofs) : verifier_(verifier), proofs_(proofs) {
     const std::lock_guard lock(verifier.mutex_);
-    int64_t& depth = verifier.stats_.queue_depth;
-    if (verifier.draining_) {
-      status_ = Stopping();
-    } else if (depth >= verifier.options_.queue_size ||
-               (depth > 0 && verifier.queued_proofs_ + proofs > verifier.options_.queue_proofs)) {
-      status_ = absl::ResourceExhaustedError(absl::StrFormat(
-          "the verifier's queue is full, with %d requests and %d proofs; try again later", depth,
-          verifier.queued_proofs_));
-    } else {
-      ++depth;
-      verifier.queued_proofs_ += proofs;
-    }
+    status_ = verifier.RoomFor(proofs);
+    if (!status_.ok()) return;
+    ++verifier.stats_.queue_depth;
+    verifier.queued_proofs_ += proofs;
   }
 
   Seat(const Seat&) = delete;
@@ -93,23 +86,26 @@ absl::StatusOr<std::unique_ptr<Verifier>> Verifier::Create(std::vector<VerifierD
   SP_RETURN_IF_ERROR(CheckPositive("models", options.models));
   SP_RETURN_IF_ERROR(CheckPositive("queue-size", options.queue_size));
   std::unique_ptr<Verifier> verifier(new Verifier(std::move(devices), std::move(options)));
-  verifier->queue_->AwaitDevices();
-  SP_RETURN_IF_ERROR(verifier->readiness());
+  SP_RETURN_IF_ERROR(verifier->queue_->AwaitDevices());
   return verifier;
 }
 
 Verifier::Verifier(std::vector<VerifierDevice> devices, VerifierOptions options)
     : devices_(std::move(devices)),
       options_(std::move(options)),
-      queue_(std::make_unique<JobQueue>(Timeouts(devices_, options_), *options_.clock)) {
+      queue_(std::make_shared<JobQueue>(Timeouts(devices_, options_), *options_.clock)) {
   for (const VerifierDevice& device : devices_) {
-    workers_.push_back(std::make_unique<DeviceWorker>(workers_.size(), device, options_, *queue_));
+    workers_.push_back(std::make_unique<DeviceWorker>(workers_.size(), device, options_, queue_));
   }
 }
 
 Verifier::~Verifier() {
   queue_->Close(Stopping());
-  workers_.clear();
+  for (std::unique_ptr<DeviceWorker>& worker : workers_) {
+    if (worker->AwaitEnd(options_.stop_timeout)) continue;
+    std::ignore = worker.release();  // It owns all that its thread uses.
+    options_.abandoned();
+  }
 }
 
 absl::StatusOr<Verdict> Verifier::Verify(const VerifyRequest& request, const CallOptions& call) {
@@ -163,6 +159,25 @@ VerifierStats Verifier::stats() const {
   lock.unlock();
   for (const auto& worker : workers_) stats.devices.push_back(worker->stats());
   return stats;
+}
+
+absl::Status Verifier::CheckRoom(int64_t proofs) {
+  const std::lock_guard lock(mutex_);
+  absl::Status status = RoomFor(proofs);
+  if (!status.ok()) ++(draining_ ? stats_.could_not_verify : stats_.overloaded);
+  return status;
+}
+
+absl::Status Verifier::RoomFor(int64_t proofs) const {
+  if (draining_) return Stopping();
+  const int64_t depth = stats_.queue_depth;
+  if (depth == 0 ||
+      (depth < options_.queue_size && queued_proofs_ + proofs <= options_.queue_proofs)) {
+    return absl::OkStatus();
+  }
+  return absl::ResourceExhaustedError(absl::StrFormat(
+      "the verifier's queue is full, with %d requests and %d proofs; try again later", depth,
+      queued_proofs_));
 }
 
 void Verifier::CountBadInput() {

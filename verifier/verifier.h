@@ -29,7 +29,8 @@ struct CallOptions {
 // Thread-safe. Each call is spread over all devices, and calls take turns batch by batch.
 class Verifier {
  public:
-  // Runs the self-test on every device, and fails if none passes.
+  // Runs the self-test on every device, and fails if all are faulty or hang. One that lacks memory
+  // for it keeps trying.
   static absl::StatusOr<std::unique_ptr<Verifier>> Create(std::vector<VerifierDevice> devices,
                                                           VerifierOptions options = {});
   // No call may be in progress.
@@ -50,6 +51,10 @@ class Verifier {
   // OK while it takes calls and has a device in service.
   absl::Status readiness() const;
   VerifierStats stats() const;
+
+  // Refuses, as Verify would, a call that the queue has no room for. It reserves nothing, but
+  // spares a server the copying of a request that would be refused.
+  absl::Status CheckRoom(int64_t proofs);
   // For a request too malformed to be put to Verify.
   void CountBadInput();
 
@@ -58,6 +63,7 @@ class Verifier {
 
   Verifier(std::vector<VerifierDevice> devices, VerifierOptions options);
 
+  absl::Status RoomFor(int64_t proofs) const;  // Needs mutex_.
   absl::Status CheckDevicesSuit(const ModelSpec& spec, Rule rule) const;
   absl::StatusOr<Verdict> Decide(const VerifyRequest& request, const CallOptions& call);
   absl::Status Confirm(const VerifyRequest& request, const Verdict& verdict, const Job& first,
@@ -66,7 +72,7 @@ class Verifier {
 
   const std::vector<VerifierDevice> devices_;
   const VerifierOptions options_;
-  const std::unique_ptr<JobQueue> queue_;
+  const std::shared_ptr<JobQueue> queue_;
   std::vector<std::unique_ptr<DeviceWorker>> workers_;
 
   mutable std::mutex mutex_;  // Guards all below.

@@ -7,10 +7,12 @@
 #include <set>
 
 #include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
+#include "absl/strings/str_split.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
 #include "common/files/json.h"
@@ -116,6 +118,20 @@ absl::StatusOr<std::vector<std::string>> ConfigValues(const Json& value) {
   return texts;
 }
 
+// Whether the key has a word of some option's name, or one about security. Ignoring a key such as
+// `allowed-clients` would leave the door open.
+bool SoundsLikeAnOption(const std::string& key, const std::vector<std::string_view>& names) {
+  std::vector<std::string> words = {"ssl", "auth", "secur", "acl", "whitelist"};
+  for (const std::string_view name : names) {
+    for (const auto word : absl::StrSplit(name, '-')) {
+      if (word.size() > 2) words.emplace_back(word);
+    }
+  }
+  const std::string lower = absl::AsciiStrToLower(key);
+  return std::ranges::any_of(
+      words, [&](const std::string& word) { return absl::StrContains(lower, word); });
+}
+
 // Gives the file's values to those of `options` that have none yet.
 absl::Status ApplyConfig(const std::string& path, const std::vector<CLI::Option*>& options) {
   SP_ASSIGN_OR_RETURN(std::string bytes, ReadFile(path, kMaxConfigBytes));
@@ -130,14 +146,12 @@ absl::Status ApplyConfig(const std::string& path, const std::vector<CLI::Option*
     const std::string name = absl::StrReplaceAll(key, {{"_", "-"}});
     const auto known = std::ranges::find(names, name);
     if (known == names.end()) {
-      const auto meant = LikelyMeaning(key, names);
-      if (!meant) {
-        absl::FPrintF(stderr, "config file %s: %s is not an option, and is ignored\n", Quoted(path),
-                      value->path());
-        continue;
+      if (const auto meant = LikelyMeaning(key, names)) {
+        return absl::InvalidArgumentError(absl::StrCat(
+            value->path(), " is not an option; did you mean ", std::string(*meant), "?"));
       }
-      return absl::InvalidArgumentError(absl::StrCat(
-          value->path(), " is not an option; did you mean ", std::string(*meant), "?"));
+      if (!SoundsLikeAnOption(name, names)) continue;
+      return absl::InvalidArgumentError(value->path() + " is not an option");
     }
     if (!seen.insert(name).second) return absl::InvalidArgumentError(name + " is given twice");
     SP_ASSIGN_OR_RETURN(const std::vector<std::string> texts, ConfigValues(*value));

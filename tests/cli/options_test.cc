@@ -63,6 +63,8 @@ TEST_F(Settings, BadValuesAndKeysAreRefusedByName) {
   EXPECT_THAT(Parse({}, R"({"test_count": [1, 2]})"), HasSubstr("--test-count"));
   EXPECT_THAT(Parse({}, R"({"test_flag": "perhaps"})"), HasSubstr("--test-flag"));
   EXPECT_THAT(Parse({}, "{\"test_count\": 1,\n}"), HasSubstr("line 2"));
+  EXPECT_THAT(Parse({}, R"({"permitted-names": ["a"]})"), HasSubstr("is not an option"));
+  EXPECT_THAT(Parse({}, R"({"useSSL": true})"), HasSubstr("is not an option"));
   setenv("SPHEREPOW_TEST_COUNT", "many", 1);
   EXPECT_THAT(Parse({}), HasSubstr("--test-count is \"many\""));
 }

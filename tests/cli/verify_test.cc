@@ -132,6 +132,13 @@ TEST_P(Verify, AKeysEscapeCodesStayText) {
   EXPECT_THAT(Run(), Refuses(2, "02cd\\\"\\n\\x1b[2J"));
 }
 
+TEST_P(Verify, SaysWhenItAssumesTheDefaultShape) {
+  round_.round.shape = {};
+  proofs_.shape.reset();
+  proofs_.proofs.clear();
+  EXPECT_THAT(Run().err, HasSubstr("assuming the shape nodedefault"));
+}
+
 INSTANTIATE_TEST_SUITE_P(, Verify, ::testing::Bool(),
                          [](const auto& info) { return info.param ? "OnAServer" : "Locally"; });
 

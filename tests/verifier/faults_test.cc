@@ -144,6 +144,56 @@ TEST(Faults, AHungDevicesWorkGoesToAnother) {
   clock.Release();
 }
 
+TEST(Faults, AHangIsNoticedAfterTheCallerHasGivenUp) {
+  SimulatedClock clock;
+  VerifierOptions options = QuietOptions();
+  options.clock = &clock;
+  options.device_timeout = absl::Seconds(30);
+  const Rig rig(1, options, {.nonce_time = absl::Hours(6), .clock = &clock});
+  clock.Hold();
+  auto verdict = rig.Start(HonestRequest(4), {.deadline = clock.Now() + absl::Seconds(5)});
+  EXPECT_TRUE(clock.RunFor(absl::Seconds(6), 1));
+  EXPECT_THAT(verdict.get(), Fails(StatusCode::kDeadlineExceeded, ""));
+  EXPECT_OK(rig->readiness());
+  clock.Advance(absl::Seconds(25));
+  EXPECT_THAT(rig->readiness(), Fails(StatusCode::kUnavailable, "has not answered"));
+  clock.Release();
+}
+
+TEST(Faults, AHangInTheSelfTestBlocksNeitherTheStartNorTheEnd) {
+  // The hung thread outlives the test, and with it all that it uses.
+  static auto* const clock = new SimulatedClock;
+  clock->Hold();
+  int abandoned = 0;
+  VerifierOptions options = QuietOptions();
+  options.clock = clock;
+  options.device_timeout = absl::Seconds(30);
+  options.stop_timeout = absl::Milliseconds(1);
+  options.abandoned = [&] { ++abandoned; };
+  options.self_test = [](const Engine&) {
+    clock->SleepFor(absl::InfiniteDuration());
+    return absl::OkStatus();
+  };
+  auto created = std::async(std::launch::async, [&] {
+    return Verifier::Create({{FakeEngine::Make({})}}, options).status();
+  });
+  while (created.wait_for(std::chrono::milliseconds(5)) != std::future_status::ready) {
+    clock->Advance(absl::Seconds(31));
+  }
+  EXPECT_THAT(created.get(), Fails(StatusCode::kUnavailable, "has not answered"));
+  EXPECT_EQ(abandoned, 1);
+}
+
+TEST(Faults, NoMemoryForTheSelfTestIsNoFault) {
+  const auto engine = FakeEngine::Make({});
+  engine->SetFault(Fault::kOutOfMemory);
+  ASSERT_OK_AND_ASSIGN(const auto verifier, Verifier::Create({{engine}}, SelfTesting()));
+  EXPECT_THAT(verifier->readiness(), Fails(StatusCode::kUnavailable, "memory"));
+  engine->SetFault(Fault::kNone);
+  EXPECT_TRUE(WaitUntil([&] { return verifier->readiness().ok(); }));
+  EXPECT_EQ(verifier->stats().devices[0].faults, 0);
+}
+
 TEST(Faults, NoMemoryIsNeverFraudAndTheDeviceStays) {
   const Rig rig;
   ASSERT_OK(rig->Verify(HonestRequest(1)));

@@ -49,6 +49,7 @@ inline absl::Status FakeSelfTest(const Engine& engine) {
 inline VerifierOptions QuietOptions() {
   return {.retry_after = absl::Hours(1),
           .device_timeout = absl::InfiniteDuration(),
+          .stop_timeout = absl::InfiniteDuration(),
           .self_test = [](const Engine&) { return absl::OkStatus(); }};
 }
 
