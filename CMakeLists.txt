@@ -32,6 +32,7 @@ add_subdirectory(verifier)
 if(SPHEREPOW_PROGRAMS)
   add_subdirectory(cli)
   add_subdirectory(epoch)
+  add_subdirectory(gateway)
   add_subdirectory(prover)
 endif()
 

@@ -7,10 +7,15 @@ spherepow_library(channel GLUE
   DEPS spherepow_base gRPC::grpc++
   PRIVATE_DEPS absl::absl_log OpenSSL::Crypto)
 
+spherepow_library(http GLUE
+  SOURCES http.cc url.cc
+  DEPS spherepow_channel absl::time
+  PRIVATE_DEPS httplib::httplib anl)
+
 spherepow_library(service GLUE
   SOURCES call_metrics.cc metrics.cc probe_server.cc server.cc
-  DEPS spherepow_channel absl::time prometheus-cpp::core
-  PRIVATE_DEPS spherepow_health_api spherepow_options gRPC::grpc++_reflection httplib::httplib anl)
+  DEPS spherepow_http prometheus-cpp::core
+  PRIVATE_DEPS spherepow_health_api spherepow_options gRPC::grpc++_reflection)
 
 spherepow_library(logging GLUE
   SOURCES logging.cc
@@ -22,4 +27,4 @@ spherepow_library(program GLUE
   DEPS spherepow_logging spherepow_options spherepow_service)
 
 # Optimising cpp-httplib would take half a minute and gain nothing.
-set_source_files_properties(probe_server.cc PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(http.cc PROPERTIES COMPILE_OPTIONS -O0)

@@ -53,8 +53,9 @@ absl::StatusOr<std::unique_ptr<Server>> Server::Start(const ServerOptions& optio
     SP_ASSIGN_OR_RETURN(const HostPort address, ParseHostPort("metrics", options.metrics));
     const Server* self = server.get();
     SP_ASSIGN_OR_RETURN(server->probes_,
-                        ProbeServer::Start(address, {[self] { return self->readiness(); },
-                                                     [self] { return self->Scrape(); }}));
+                        StartProbeServer(
+                            address, [self] { return self->readiness(); },
+                            [self](MetricWriter& writer) { self->WriteMetrics(writer); }));
   }
   SP_RETURN_IF_ERROR(server->StartGrpc(options, service));
   return server;
@@ -109,13 +110,9 @@ absl::Status Server::readiness() const {
   return readiness_;
 }
 
-std::string Server::Scrape() const {
-  MetricWriter writer;
-  WriteProcessMetrics(writer);
-  writer.Gauge("spherepow_ready", "1 while /readyz answers 200.", readiness().ok() ? 1 : 0);
+void Server::WriteMetrics(MetricWriter& writer) const {
   writer.Add(call_metrics_->Collect());
   if (metrics_) metrics_(writer);
-  return writer.ToText();
 }
 
 }  // namespace spherepow

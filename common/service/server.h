@@ -21,7 +21,7 @@ class Registry;
 
 namespace spherepow {
 
-class ProbeServer;
+class HttpServer;
 
 // Adds gRPC health and reflection, mutual TLS, and the plain port for probes and metrics. A process
 // may run any number of these. Thread-safe.
@@ -50,7 +50,7 @@ class Server {
 
   absl::Status StartGrpc(const ServerOptions& options, grpc::Service& service);
   absl::Status readiness() const;
-  std::string Scrape() const;
+  void WriteMetrics(MetricWriter& writer) const;
 
   const MetricSource metrics_;
   const std::unique_ptr<prometheus::Registry> call_metrics_;
@@ -58,7 +58,7 @@ class Server {
   mutable std::mutex mutex_;
   absl::Status readiness_ ABSL_GUARDED_BY(mutex_) = absl::UnavailableError("starting");
   std::unique_ptr<grpc::Server> grpc_;
-  std::unique_ptr<ProbeServer> probes_;
+  std::unique_ptr<HttpServer> probes_;
 };
 
 }  // namespace spherepow

@@ -187,7 +187,7 @@ absl::StatusOr<ServiceProcess> ServiceProcess::Start(Arguments arguments,
   const auto ready = [&] {
     const std::string line = process.out();
     if (!line.ends_with('\n')) return false;
-    service.address_ = WordAfter(line, "grpc=");
+    service.address_ = WordAfter(line, "=");
     service.metrics_address_ = WordAfter(line, "metrics=");
     return service.Get("/readyz").code == 200;
   };

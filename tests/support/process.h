@@ -89,7 +89,7 @@ HttpReply HttpGet(const std::string& address, const std::string& path);
 // there is none.
 double MetricValue(std::string_view exposition, std::string_view series);
 
-// A prover or a verifier on loopback.
+// A prover, a verifier or a gateway on loopback.
 class ServiceProcess {
  public:
   // Takes free ports unless the arguments name others, and waits until the service is ready.

@@ -1,0 +1,25 @@
+// The base address of another HTTP server.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "common/service/endpoint.h"
+
+namespace spherepow {
+
+struct Url {
+  bool https = false;
+  HostPort address = {};  // The host is in lower case.
+  std::string path = {};  // Empty, or with a slash at its start and none at its end.
+
+  std::string origin() const { return (https ? "https://" : "http://") + address.ToString(); }
+  std::string ToString() const { return origin() + path; }
+};
+
+// Reads http[s]://HOST[:PORT][/PATH], and nothing that two readers could take for different hosts:
+// no user, query, fragment, backslash or space. InvalidArgument names `field`.
+absl::StatusOr<Url> ParseUrl(std::string_view field, std::string_view text);
+
+}  // namespace spherepow

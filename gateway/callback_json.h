@@ -1,0 +1,17 @@
+// The bodies of the two callbacks, with the chain API's fields in its order.
+#pragma once
+
+#include <string>
+
+#include "common/files/proofs_file.h"
+#include "verifier/verdict.h"
+
+namespace spherepow::gateway {
+
+std::string BatchJson(const ProofsFile& batch);
+
+// `verdict` must have a recomputed distance for every entry of `batch`.
+std::string ValidatedBatchJson(const RoundFile& init, const ProofsFile& batch,
+                               const Verdict& verdict);
+
+}  // namespace spherepow::gateway

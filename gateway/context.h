@@ -1,0 +1,92 @@
+// What the parts of a gateway share: its options, its store and its counts.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <functional>
+
+#include "absl/time/time.h"
+#include "gateway/callback_policy.h"
+#include "gateway/store.h"
+#include "verifier/verdict.h"
+
+namespace spherepow::gateway {
+
+struct GatewayOptions {
+  Rule rule = Rule::kStatistical;
+  // In σ. Just over the worst difference from the network's distances that was measured on mainnet;
+  // docs/gateway.md weighs it against the proofs that it costs.
+  double margin = 0.004;
+  CallbackPolicy callbacks = {};
+  absl::Duration callback_timeout = absl::Seconds(30);
+  absl::Duration post_interval = absl::Milliseconds(500);
+  int64_t queue_size = 10'000;  // Batches that await a verdict.
+};
+
+// Why a request was refused.
+enum class Refusal {
+  kBadRequest,
+  kCallbackNotAllowed,
+  kConflict,
+  kInferenceNode,
+  kNoRound,
+  kOtherRound,
+  kQueueFull,
+  kStore,
+  kUnknownRoute,
+};
+inline constexpr auto kRefusalNames =
+    std::to_array<const char*>({"bad_request", "callback_not_allowed", "conflict", "inference_node",
+                                "no_round", "other_round", "queue_full", "store", "unknown_route"});
+static_assert(kRefusalNames.size() == static_cast<size_t>(Refusal::kUnknownRoute) + 1);
+
+using Count = std::atomic<int64_t>;
+
+struct CallbackCounts {
+  Count acknowledged = 0;
+  Count failed = 0;
+};
+
+// Since the start of this process.
+struct Counts {
+  Count requests = 0;
+  std::array<Count, kRefusalNames.size()> refusals = {};
+  Count proofs_delivered = 0;
+  Count proofs_held_back = 0;
+  Count honest = 0;
+  Count fraud = 0;
+  Count could_not_verify = 0;
+  CallbackCounts generated;
+  CallbackCounts validated;
+  Count prover_errors = 0;
+  Count inference_node_errors = 0;
+};
+
+// Thread-safe.
+class Context {
+ public:
+  Context(GatewayOptions options, Store& store) : options(std::move(options)), store(store) {}
+
+  // Tells every part to end what it can, and to start nothing more.
+  void BeginShutdown();
+  bool shutting_down() const { return shutting_down_; }
+
+  // Returns after `timeout`, at shutdown, or once `done`, which is asked after each change of the
+  // store.
+  void Wait(absl::Duration timeout, const std::function<bool()>& done);
+
+  // Whether the prover or the verifier has loaded the round's model since the round began to run.
+  bool IsModelLoaded(const StoredRound& round) const { return model_loaded_ == round.started; }
+  void NoteModelLoaded(const StoredRound& round);
+
+  const GatewayOptions options;
+  Store& store;
+  Counts counts;
+
+ private:
+  std::atomic<int64_t> model_loaded_ = 0;
+  std::atomic<bool> shutting_down_ = false;
+};
+
+}  // namespace spherepow::gateway

@@ -1,0 +1,41 @@
+// The node behind the gateway, which serves inference and training.
+#pragma once
+
+#include <mutex>
+#include <string>
+
+#include "absl/base/thread_annotations.h"
+#include "absl/status/statusor.h"
+#include "common/service/http.h"
+#include "gateway/context.h"
+
+namespace spherepow::gateway {
+
+inline constexpr char kApiRoot[] = "/api/v1";
+inline constexpr char kStopped[] = "STOPPED";
+
+// Thread-safe.
+class InferenceNode {
+ public:
+  InferenceNode(Context& context, Url base) : context_(context), base_(std::move(base)) {}
+
+  // INFERENCE, TRAIN or STOPPED. While the node gives no answer its last one stands, or STOPPED
+  // after a Stop: the chain API starts no round without a state.
+  std::string State();
+
+  absl::StatusOr<HttpResponse> Stop();
+
+  // Waits for as long as the chain API does.
+  absl::StatusOr<HttpResponse> Pass(HttpRequest request);
+
+ private:
+  absl::StatusOr<std::string> AskState();
+  absl::StatusOr<HttpResponse> Send(HttpRequest request, absl::Duration timeout);
+
+  Context& context_;
+  const Url base_;
+  std::mutex mutex_;
+  std::string state_ ABSL_GUARDED_BY(mutex_) = kStopped;
+};
+
+}  // namespace spherepow::gateway

@@ -1,0 +1,107 @@
+// spherepow-gateway: Gonka's REST contract, as a client of a prover and a verifier
+// (docs/gateway.md).
+#include <array>
+#include <cstdio>
+
+#include "absl/cleanup/cleanup.h"
+#include "absl/log/absl_log.h"
+#include "absl/strings/str_format.h"
+#include "common/base/status_macros.h"
+#include "common/options/engine_options.h"
+#include "common/options/exit_status.h"
+#include "common/service/probe_server.h"
+#include "common/service/signals.h"
+#include "gateway/courier.h"
+#include "gateway/metrics.h"
+#include "gateway/peer.h"
+#include "gateway/routes.h"
+#include "gateway/settings.h"
+#include "gateway/verifier_link.h"
+#include "prover/client.h"
+
+namespace spherepow::gateway {
+namespace {
+
+constexpr char kProgram[] = "spherepow-gateway";
+
+absl::StatusOr<std::unique_ptr<HttpServer>> StartProbes(const std::string& option, Context& context,
+                                                        const std::array<Peer, 2>& peers) {
+  if (option.empty()) return nullptr;
+  SP_ASSIGN_OR_RETURN(const HostPort address, ParseHostPort("metrics", option));
+  // Ready even without its peers: it keeps what it is told until they return.
+  const auto readiness = [&context] {
+    return context.shutting_down() ? absl::UnavailableError("shutting down") : absl::OkStatus();
+  };
+  return StartProbeServer(address, readiness, [&context, &peers](MetricWriter& writer) {
+    WriteGatewayMetrics(context, writer);
+    for (const Peer& peer : peers) peer.WriteMetrics(writer);
+  });
+}
+
+absl::Status Serve(const Settings& settings) {
+  SP_ASSIGN_OR_RETURN(const HostPort listen, settings.ListenAddress());
+  SP_ASSIGN_OR_RETURN(GatewayOptions options, settings.ToGatewayOptions());
+  SP_ASSIGN_OR_RETURN(const ClientOptions prover_options, settings.ProverOptions());
+  SP_ASSIGN_OR_RETURN(const ClientOptions verifier_options, settings.VerifierOptions());
+  std::optional<Url> node_url;
+  if (!settings.inference_node.empty()) {
+    SP_ASSIGN_OR_RETURN(node_url, ParseUrl("inference-node", settings.inference_node));
+  }
+  SP_ASSIGN_OR_RETURN(const auto prover, ConnectToProver(prover_options, absl::Seconds(30)));
+  SP_ASSIGN_OR_RETURN(VerifierClient verifier, VerifierClient::Create(verifier_options));
+  SP_ASSIGN_OR_RETURN(const auto prover_channel, MakeChannel(prover_options));
+  SP_ASSIGN_OR_RETURN(const auto verifier_channel, MakeChannel(verifier_options));
+  std::array<Peer, 2> peers = {Peer("prover", prover_channel), Peer("verifier", verifier_channel)};
+  SP_ASSIGN_OR_RETURN(const auto store, Store::Open(settings.data_dir, settings.keep_rounds));
+
+  Context context(std::move(options), *store);
+  SP_ASSIGN_OR_RETURN(const auto probes, StartProbes(settings.metrics, context, peers));
+  Courier courier(context);
+  VerifierLink verifier_link(context, std::move(verifier));
+  ProverLink prover_link(context, *prover);
+  std::optional<InferenceNode> node;
+  if (node_url) node.emplace(context, *node_url);
+  Routes routes(context, prover_link, node ? &*node : nullptr);
+  const auto server = HttpServer::Start(
+      {.option = "listen",
+       .address = listen,
+       .max_body_bytes = kMaxRequestBytes,
+       .read_timeout = absl::Seconds(10),
+       .handle = [&](HttpRequest request) { return routes.Handle(std::move(request)); },
+       .refuse = [&](int status) { return routes.RefuseUnreadable(status); }});
+  // The destructors of all those then wait for the work in hand.
+  const absl::Cleanup drain = [&] { context.BeginShutdown(); };
+  SP_RETURN_IF_ERROR(server.status());
+
+  const std::string address = (*server)->address().ToString();
+  ABSL_LOG(INFO) << kProgram << " " << Version() << " listens on " << address;
+  absl::PrintF("listening http=%s metrics=%s\n", address,
+               probes ? probes->address().ToString() : "");
+  std::fflush(stdout);
+  do {
+    for (Peer& peer : peers) peer.Poll();
+  } while (!AwaitStopSignal(absl::Milliseconds(250)));
+  ABSL_LOG(INFO) << "draining";
+  return absl::OkStatus();
+}
+
+int Main(int argc, char** argv) {
+  HoldSignals();
+  CommandLine line(kProgram, "Answers Gonka's chain API as a node, with a prover and a verifier.",
+                   "spherepow-gateway --listen 127.0.0.1:8080 --prover 127.0.0.1:7460 "
+                   "--verifier 127.0.0.1:7470 --data-dir gateway");
+  line.ReadEnvironmentAndConfig();
+  Settings settings;
+  settings.AddTo(line.options());
+  if (const std::optional<int> exit_status = line.Parse(argc, argv)) return *exit_status;
+  absl::Status status = StartLogging(settings.log);
+  if (!status.ok()) return ReportAndExitStatus(kProgram, status);
+  status = Serve(settings);
+  ABSL_LOG_IF(ERROR, !status.ok()) << status.message();
+  return ExitStatusOf(status);
+}
+
+}  // namespace
+}  // namespace spherepow::gateway
+
+int main(int argc, char** argv) { return spherepow::gateway::Main(argc, argv); }

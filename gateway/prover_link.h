@@ -1,0 +1,42 @@
+// Keeps the prover doing what the store's order says, and copies its proofs into the store.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <thread>
+
+#include "gateway/context.h"
+#include "prover/api.h"
+
+namespace spherepow::gateway {
+
+// It has a thread of its own, and every step can be repeated, so that either side may restart.
+class ProverLink {
+ public:
+  ProverLink(Context& context, ProverApi& prover);
+  // Needs the context to be shutting down. The prover goes on searching.
+  ~ProverLink();
+
+  // Returns when every round that is no longer wanted has left the prover's devices and has all its
+  // proofs in the store, or when an attempt at that has failed.
+  void AwaitStops();
+
+ private:
+  void Run();
+  absl::Status CarryOut(const Order& order);
+  absl::Status Close(const StoredRound& round);
+  absl::Status Search(const StoredRound& round, const CancelCheck& cancelled);
+  absl::Status Collect(int64_t number, StreamRequest request);
+  absl::Status Receive(const StoredRound& round, const ProofUpdate& update);
+
+  Context& context_;
+  ProverApi& prover_;
+  std::atomic<uint64_t> stops_tried_ = 0;  // An order's serial.
+  // Only the link's thread uses these three.
+  int64_t failures_ = 0;
+  absl::Status problem_;
+  RoundStatus last_status_;
+  std::thread thread_;
+};
+
+}  // namespace spherepow::gateway

@@ -1,0 +1,62 @@
+// The routes of Gonka's node, as its chain API calls them (docs/gateway.md).
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "common/service/http.h"
+#include "gateway/context.h"
+#include "gateway/inference_node.h"
+#include "gateway/prover_link.h"
+
+namespace spherepow::gateway {
+
+// Room for a Batch of a million proofs.
+inline constexpr size_t kMaxRequestBytes = 64 << 20;
+
+// Thread-safe. A route only changes the store; the links and the courier do the work. The chain API
+// reads no POST's reply, so every refusal is also logged and counted.
+class Routes {
+ public:
+  // `node` may be null.
+  Routes(Context& context, ProverLink& prover, InferenceNode* node)
+      : context_(context), prover_(prover), node_(node) {}
+
+  HttpResponse Handle(HttpRequest request);
+  // For a request that the server could not read.
+  HttpResponse RefuseUnreadable(int status);
+
+ private:
+  struct Reply {
+    HttpResponse response;
+    std::optional<Refusal> refusal = {};
+    std::string cause = {};
+  };
+
+  static Reply Refuse(Refusal refusal, int status, std::string_view cause);
+  static Reply Refuse(const absl::Status& bad_input);
+  static Reply Stored(const absl::Status& written, std::string body);
+  static Reply Passed(absl::StatusOr<HttpResponse> response);
+  HttpResponse Finish(const std::string& request, Reply reply);
+
+  Reply Dispatch(HttpRequest request);
+  Reply Pow(std::string_view route, std::string body);
+  Reply OtherService(HttpRequest request);
+  Reply Init(std::string body, Phase phase);
+  Reply SwitchPhase(Phase phase);
+  Reply Begin(const RoundFile& init, Phase phase);
+  Reply Validate(std::string body);
+  Reply StopAll();
+  bool StopRound();
+
+  std::string State();
+  JsonObject PowStatus() const;
+
+  Context& context_;
+  ProverLink& prover_;
+  InferenceNode* const node_;
+  std::mutex order_mutex_;  // Held from reading the store's order to acting on it.
+};
+
+}  // namespace spherepow::gateway

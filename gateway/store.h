@@ -1,0 +1,106 @@
+// The gateway's memory on disk: its recent rounds, and all that it still owes the chain API.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "absl/base/thread_annotations.h"
+#include "absl/status/statusor.h"
+#include "common/base/wakeup.h"
+#include "common/store/stored_file.h"
+#include "gateway/store_format.h"
+
+namespace spherepow::gateway {
+
+// What the chain API last asked for.
+struct Order {
+  std::optional<StoredRound> round;  // None after a stop.
+  uint64_t serial = 0;               // Grows whenever the round, its Init or its phase changes.
+};
+
+// A stored Batch or verdict, without its body. Ids grow in the order of arrival.
+struct Message {
+  int64_t id = 0;
+  int64_t round = 0;
+  std::string public_key;
+  int64_t entries = 0;
+};
+
+struct StoreStats {
+  int64_t unsent_proofs = 0;
+  int64_t batches = 0;  // Of the running round.
+  int64_t verdicts = 0;
+  // Since the start of this process:
+  int64_t errors = 0;
+  int64_t dropped = 0;  // Proofs and verdicts that were pruned unsent.
+};
+
+// Thread-safe. A change is on the disk when its call returns OK, and has no effect otherwise.
+// Errors name the file. A round or a message that has been pruned is NotFound.
+class Store {
+ public:
+  // A file that is newer, damaged or held by another process is refused and left as it is.
+  static absl::StatusOr<std::unique_ptr<Store>> Open(const std::string& folder, int keep_rounds);
+
+  // Notified after every change.
+  Wakeup& changes() { return changes_; }
+
+  // These four never wait for the disk.
+  Order order() const;
+  bool IsRunning(int64_t round, Phase phase) const;
+  std::vector<StoredRound> rounds() const;  // The one started last comes last.
+  absl::StatusOr<StoredRound> Find(int64_t round) const;
+
+  // Makes this the running round. One that is known keeps its proofs and messages, and its node_id
+  // and node_count if `init` has none. Only the `keep_rounds` rounds started last remain.
+  absl::Status Begin(const RoundFile& init, Phase phase);
+  // Takes effect in this process even if it fails: the devices are wanted back on a full disk too.
+  absl::Status Stop();
+
+  // Proofs, from the prover to the chain API. A nonce is kept once, however often it is added.
+  absl::Status Attach(int64_t round, const std::string& prover_round);  // At cursor 0.
+  absl::Status AddProofs(int64_t round, std::span<const Proof> proofs, int64_t cursor);
+  absl::Status EndCollection(int64_t round);  // Unless the prover is wanted for it again.
+  absl::StatusOr<std::vector<Proof>> UnsentProofs(int64_t round, int64_t limit);
+  absl::Status MarkSent(int64_t round, std::span<const Proof> proofs);
+
+  // A message is a Batch, then its verdict, and is deleted once that is acknowledged.
+  absl::Status AddBatch(int64_t round, const std::string& public_key, int64_t entries,
+                        const std::string& body);
+  absl::StatusOr<std::vector<Message>> Messages(int64_t round, Kind kind);  // Oldest first.
+  absl::StatusOr<std::string> Body(const Message& message);
+  absl::Status ReplaceWithVerdict(const Message& batch, const std::string& body);
+  absl::Status Delete(const Message& message);
+
+  StoreStats stats();
+
+ private:
+  Store(StoredFile file, int keep_rounds, std::vector<StoredRound> rounds);
+
+  // Each of these takes disk_mutex_.
+  absl::Status Read(const std::function<absl::Status(Database&)>& read);
+  absl::Status Write(const std::function<absl::Status(Database&)>& write);
+  absl::Status UpdateRound(int64_t round, const std::function<absl::Status(StoredRound&)>& update);
+
+  absl::Status Report(const absl::Status& status);
+  void Publish(std::vector<StoredRound> rounds, bool new_order);
+
+  const int keep_rounds_;
+  Wakeup changes_;
+  std::atomic<int64_t> errors_ = 0;
+  std::atomic<int64_t> dropped_ = 0;
+  std::mutex disk_mutex_;  // Taken before the other, and held by whoever changes rounds_.
+  StoredFile file_ ABSL_GUARDED_BY(disk_mutex_);
+  mutable std::mutex rounds_mutex_;
+  std::vector<StoredRound> rounds_ ABSL_GUARDED_BY(rounds_mutex_);
+  uint64_t serial_ ABSL_GUARDED_BY(rounds_mutex_) = 1;
+};
+
+}  // namespace spherepow::gateway

@@ -1,0 +1,59 @@
+// The store's tables, version 1. Every row carries a checksum, since SQLite checks only its own
+// structure, and one wrong bit in a proof or a verdict could convict somebody.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "common/files/round_file.h"
+#include "common/store/stored_file.h"
+
+namespace spherepow::gateway {
+
+inline constexpr StoredFormat kStoreFormat = {.kind = "gateway store",
+                                              .file_name = "gateway.sqlite3",
+                                              .application_id = 0x53504757,  // "SPGW".
+                                              .version = 1};
+
+// The numbers of both are stored.
+enum class Phase { kStopped = 0, kIdle = 1, kGenerating = 2, kValidating = 3 };
+enum class Kind { kBatch = 0, kVerdict = 1 };
+
+inline bool NeedsProver(Phase phase) {
+  return phase == Phase::kIdle || phase == Phase::kGenerating;
+}
+
+struct StoredRound {
+  int64_t number = 0;   // What its proofs and messages are filed under.
+  int64_t started = 0;  // Grows each time that a round begins to run; phases leave it alone.
+  RoundFile init;
+  Phase phase = Phase::kStopped;  // Only that of the round started last means anything.
+  bool collecting = false;        // The prover may be running it, or hold proofs past the cursor.
+  std::string prover_round;       // The prover's id for it; empty until that is known.
+  int64_t cursor = 0;
+};
+
+namespace store_format {
+
+// Those that write need a transaction around them.
+absl::Status CreateTables(Database& database);
+// Checks every row of the file. The rounds come in the order of `started`.
+absl::StatusOr<std::vector<StoredRound>> ReadAndCheck(Database& database);
+
+absl::Status WriteRound(Database& database, const StoredRound& round);
+// Returns how many unsent proofs and verdicts went with it.
+absl::StatusOr<int64_t> DeleteRound(Database& database, int64_t round);
+
+absl::Status AddProof(Database& database, int64_t round, const Proof& proof);
+absl::Status MarkSent(Database& database, int64_t round, const Proof& proof);
+absl::StatusOr<std::vector<Proof>> ReadUnsent(Database& database, int64_t round, int64_t limit);
+
+// An id of 0 takes the next one.
+absl::Status WriteMessage(Database& database, int64_t id, int64_t round, Kind kind,
+                          const std::string& public_key, int64_t entries, const std::string& body);
+absl::StatusOr<std::string> ReadBody(Database& database, int64_t id);
+
+}  // namespace store_format
+}  // namespace spherepow::gateway

@@ -1,0 +1,33 @@
+// Turns the store's batches into verdicts, while their round is in its validating phase.
+#pragma once
+
+#include <vector>
+
+#include "common/files/proofs_file.h"
+#include "gateway/context.h"
+#include "gateway/lanes.h"
+#include "verifier/client.h"
+
+namespace spherepow::gateway {
+
+// The chain API has drawn the sample, and counts repeats as weight, so every entry is judged.
+VerifyRequest MakeVerifyRequest(const RoundFile& init, const ProofsFile& batch, Rule rule);
+
+// A batch that could not be verified stays in the store and is tried again: it gets no verdict.
+class VerifierLink {
+ public:
+  VerifierLink(Context& context, VerifierClient verifier);
+
+ private:
+  absl::StatusOr<std::vector<Task>> List();
+  absl::Status Preload(const StoredRound& round);
+  absl::Status Verify(const StoredRound& round, const Message& message);
+  bool HasEnded(const StoredRound& round) const;
+
+  Context& context_;
+  const VerifierClient verifier_;
+  std::atomic<int64_t> preloaded_ = 0;  // A round's `started`.
+  Lanes lanes_;
+};
+
+}  // namespace spherepow::gateway
