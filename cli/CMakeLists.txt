@@ -25,7 +25,8 @@ spherepow_library(cli GLUE
     spherepow_prover_client
     spherepow_selftest
     spherepow_verifier_client
-    spherepow_verifier_devices)
+    spherepow_verifier_devices
+    spherepow_verifier_documents)
 
 add_executable(spherepow main.cc)
 target_link_libraries(spherepow PRIVATE spherepow_cli)

@@ -16,6 +16,7 @@
 #include "common/service/client_options.h"
 #include "verifier/client.h"
 #include "verifier/devices.h"
+#include "verifier/documents.h"
 #include "verifier/verifier.h"
 
 namespace spherepow::cli {
@@ -24,35 +25,6 @@ namespace {
 constexpr size_t kMostInvalidShown = 10;
 // In units of σ. Claims made for another key or shape are off by more than 1.
 constexpr double kUnrelatedGap = 0.5;
-
-JsonObject VerdictToJson(const VerifyRequest& request, const Verdict& verdict) {
-  std::vector<JsonObject> invalid(verdict.invalid.size());
-  for (size_t i = 0; i < invalid.size(); ++i) {
-    const InvalidProof& proof = verdict.invalid[i];
-    invalid[i].Add("nonce", proof.nonce).Add("claimed", proof.claimed);
-    invalid[i].Add("recomputed", proof.recomputed);
-  }
-  JsonObject json;
-  json.Add("verdict", verdict.fraud ? "fraud" : "honest")
-      .Add("distinct", verdict.distinct)
-      .Add("checked", verdict.checked)
-      .Add("invalid", verdict.invalid.size())
-      .Add("rule", request.rule == Rule::kExact ? "exact" : "statistical")
-      .Add("seed", verdict.seed)
-      .Add("probability_honest", verdict.probability_honest)
-      .Add("rms_gap", verdict.rms_gap)
-      .Add("largest_fake_share", verdict.largest_fake_share)
-      .Add("invalid_proofs", invalid);
-  if (request.want_distances) {
-    std::vector<JsonObject> recomputed;
-    recomputed.reserve(verdict.recomputed.size());
-    for (const auto& [nonce, distance] : verdict.recomputed) {
-      recomputed.push_back(JsonObject().Add("nonce", nonce).Add("distance", distance));
-    }
-    json.Add("recomputed", recomputed);
-  }
-  return json;
-}
 
 std::string VerdictToText(const VerifyRequest& request, const Verdict& verdict) {
   std::string text = absl::StrFormat("%s: checked %d of %d distinct proofs, and found %d invalid",
@@ -154,15 +126,11 @@ class VerifyCommand final : public Command {
 
     SP_ASSIGN_OR_RETURN(const RoundFile round, ReadRoundFile(round_path_));
     SP_ASSIGN_OR_RETURN(ProofsFile proofs, ReadProofsFile(proofs_path_));
-    SP_RETURN_IF_ERROR(CheckSameRound(round, proofs));
-    if (!proofs.shape && round.round.shape == Shape()) {
+    const bool shape_assumed = !proofs.shape && round.round.shape == Shape();
+    SP_RETURN_IF_ERROR(FillRequest(round, std::move(proofs), request));
+    if (shape_assumed) {
       absl::FPrintF(stderr, "assuming the shape nodedefault, as for a round without params\n");
     }
-    request.round = round.round;
-    request.round_arithmetic = round.arithmetic;
-    request.fraud_threshold = round.fraud_threshold;
-    request.proofs = std::move(proofs.proofs);
-    request.proofs_arithmetic = proofs.arithmetic;
     return request;
   }
 

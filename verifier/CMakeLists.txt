@@ -4,7 +4,7 @@ spherepow_library(verdict GLUE
   DEPS spherepow_protocol
   PRIVATE_DEPS OpenSSL::Crypto)
 
-# The core, which a chain node can link: it takes engines, and needs neither gRPC nor libtorch.
+# The core takes engines, and needs neither gRPC nor libtorch.
 spherepow_library(verifier GLUE
   SOURCES device_worker.cc job_queue.cc verifier.cc
   DEPS spherepow_device spherepow_selftest spherepow_verdict)
@@ -12,6 +12,16 @@ spherepow_library(verifier GLUE
 spherepow_library(verifier_devices GLUE
   SOURCES devices.cc
   DEPS spherepow_engines spherepow_verifier)
+
+if(TARGET spherepow_files)
+  spherepow_library(verifier_documents GLUE
+    SOURCES documents.cc
+    DEPS spherepow_files spherepow_verdict)
+endif()
+
+if(SPHEREPOW_LIBRARY)
+  add_subdirectory(library)
+endif()
 
 if(NOT SPHEREPOW_PROGRAMS)
   return()

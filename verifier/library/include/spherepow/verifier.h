@@ -1,0 +1,50 @@
+// The spherepow verifier as a library, for C, C++ and any language that calls C.
+//
+// Documents and options are JSON, and docs/packaging.md lists their keys. Later versions add keys
+// and functions, and change none.
+#ifndef SPHEREPOW_VERIFIER_H_
+#define SPHEREPOW_VERIFIER_H_
+
+#include <stddef.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+// The exit statuses of `spherepow verify`. Only the first two say anything about the proofs.
+typedef enum spherepow_outcome {
+  SPHEREPOW_HONEST = 0,
+  SPHEREPOW_FRAUD = 1,
+  SPHEREPOW_BAD_INPUT = 2,
+  SPHEREPOW_COULD_NOT_VERIFY = 3
+} spherepow_outcome;
+
+// Owns its devices' threads and the models that it used last. Any threads may call it at once.
+typedef struct spherepow_verifier spherepow_verifier;
+
+// Such as "0.1.0" and "int8-v1". They are not to be freed.
+const char* spherepow_version(void);
+const char* spherepow_arithmetic(void);
+
+// Runs the self-test on each device. `options` may be null. On failure it returns null and, unless
+// `error` is null, sets *error to the reason; on success *error is null.
+spherepow_verifier* spherepow_verifier_create(const char* options, char** error);
+
+// No call may be in progress. Null is allowed.
+void spherepow_verifier_destroy(spherepow_verifier* verifier);
+
+// Judges the contents of a proofs file against those of a round file, and returns when it knows.
+// `options` may be null. Unless `report` is null, *report becomes the verdict's JSON, or else the
+// reason why there is no verdict.
+spherepow_outcome spherepow_verify(spherepow_verifier* verifier, const char* round,
+                                   size_t round_size, const char* proofs, size_t proofs_size,
+                                   const char* options, char** report);
+
+// Frees an error or a report. Either is null if there was no memory for it, and null is allowed.
+void spherepow_free(char* text);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif  // SPHEREPOW_VERIFIER_H_
