@@ -1,0 +1,98 @@
+# Rules for Prometheus. Every selector names the job, which the chart replaces with its release's.
+groups:
+  - name: spherepow
+    rules:
+      # Only for minutes that were all search, so that a round's start and end are no drop.
+      - record: device:spherepow_prover_nonces:rate1m
+        expr: >-
+          rate(spherepow_prover_nonces_total{job="spherepow"}[1m])
+          and on (job, instance)
+          min_over_time(spherepow_prover_phase{job="spherepow", phase="searching"}[1m]) == 1
+
+      - alert: SpherepowRateDropped
+        expr: >-
+          device:spherepow_prover_nonces:rate1m{job="spherepow"}
+          / max_over_time(device:spherepow_prover_nonces:rate1m{job="spherepow"}[2d]) < 0.7
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.device }} of {{ $labels.instance }} proves at {{ $value | humanizePercentage }} of its best rate."
+
+      - alert: SpherepowDeviceOutOfService
+        expr: spherepow_device_in_service{job="spherepow"} == 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.device }} of {{ $labels.instance }} is out of service."
+
+      # Not an increase: the self-test runs before the first scrape.
+      - alert: SpherepowSelfTestFailed
+        expr: spherepow_self_test_failures_total{job="spherepow"} > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.device }} of {{ $labels.instance }} failed its self-test."
+
+      # Five standard deviations of the binomial law, once it is close to normal.
+      - alert: SpherepowPassRateOffTheLaw
+        expr: >-
+          abs(spherepow_prover_observed_pass_ratio{job="spherepow"}
+          - spherepow_prover_expected_pass_ratio{job="spherepow"})
+          > 5 * sqrt(spherepow_prover_expected_pass_ratio{job="spherepow"}
+          * (1 - spherepow_prover_expected_pass_ratio{job="spherepow"})
+          / spherepow_prover_round_nonces{job="spherepow"})
+          and spherepow_prover_round_nonces{job="spherepow"}
+          * spherepow_prover_expected_pass_ratio{job="spherepow"} >= 50
+        for: 30s
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} finds more or fewer proofs than chance allows."
+
+      - alert: SpherepowJournalFailing
+        expr: increase(spherepow_prover_journal_errors_total{job="spherepow"}[5m]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot write its journal."
+
+      - alert: SpherepowVerifierBacklog
+        expr: spherepow_verifier_queue_depth{job="spherepow"} > 16
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} has {{ $value }} requests in hand."
+
+      - alert: SpherepowVerdictsMissed
+        expr: >-
+          increase(spherepow_verifier_verdicts_total{job="spherepow",
+          outcome=~"overloaded|could_not_verify"}[5m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} ended requests as {{ $labels.outcome }}."
+
+      - alert: SpherepowFraudSeen
+        expr: increase(spherepow_verifier_verdicts_total{job="spherepow", outcome="fraud"}[15m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} judged proofs to be fraud."
+
+      - alert: SpherepowGatewayBacklog
+        expr: >-
+          spherepow_gateway_backlog{job="spherepow", kind=~"proofs|verdicts"} > 0
+          and on (job, instance)
+          increase(spherepow_gateway_callback_failures_total{job="spherepow"}[1m]) > 0
+        for: 30s
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot deliver {{ $value }} {{ $labels.kind }} to the chain API."
+
+      - alert: SpherepowGatewayCutOff
+        expr: spherepow_gateway_peer_up{job="spherepow"} == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} cannot reach its {{ $labels.peer }}."
+
+      - alert: SpherepowDown
+        expr: up{job="spherepow"} == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} does not answer."

@@ -1,0 +1,139 @@
+# For `promtool test rules`. In each test the instance "bad" fires the alert, and no other does.
+rule_files: [../../deploy/spherepow/files/alerts.yaml]
+evaluation_interval: 30s
+
+tests:
+  - name: a device slows down, while another's round ends
+    interval: 30s
+    input_series:
+      - series: spherepow_prover_nonces_total{job="spherepow", instance="bad", device="cuda:0"}
+        values: 0+3000x10 31500+1500x10
+      - series: spherepow_prover_phase{job="spherepow", instance="bad", phase="searching"}
+        values: 1x21
+      - series: spherepow_prover_nonces_total{job="spherepow", instance="done", device="cuda:0"}
+        values: 0+3000x10 30000x10
+      - series: spherepow_prover_phase{job="spherepow", instance="done", phase="searching"}
+        values: 1x10 0x10
+    alert_rule_test:
+      - {eval_time: 5m, alertname: SpherepowRateDropped}
+      - eval_time: 8m
+        alertname: SpherepowRateDropped
+        exp_alerts:
+          - exp_labels: {job: spherepow, instance: bad, device: "cuda:0", severity: warning}
+            exp_annotations: {summary: "cuda:0 of bad proves at 50% of its best rate."}
+
+  - name: a device fails its self-test before the first scrape
+    interval: 30s
+    input_series:
+      - {series: 'spherepow_device_in_service{job="spherepow", instance="bad", device="cuda:0"}', values: 0x4}
+      - {series: 'spherepow_device_in_service{job="spherepow", instance="good", device="cuda:0"}', values: 1x4}
+      - {series: 'spherepow_self_test_failures_total{job="spherepow", instance="bad", device="cuda:0"}', values: 1x4}
+      - {series: 'spherepow_self_test_failures_total{job="spherepow", instance="good", device="cuda:0"}', values: 0x4}
+    alert_rule_test:
+      - eval_time: 1m
+        alertname: SpherepowDeviceOutOfService
+        exp_alerts:
+          - exp_labels: {job: spherepow, instance: bad, device: "cuda:0", severity: critical}
+            exp_annotations: {summary: "cuda:0 of bad is out of service."}
+      - eval_time: 1m
+        alertname: SpherepowSelfTestFailed
+        exp_alerts:
+          - exp_labels: {job: spherepow, instance: bad, device: "cuda:0", severity: critical}
+            exp_annotations: {summary: "cuda:0 of bad failed its self-test."}
+
+  - name: pass rates 5.5 deviations off, 4.6 off, and far off on few nonces
+    interval: 30s
+    input_series:
+      - {series: 'spherepow_prover_expected_pass_ratio{job="spherepow", instance="bad"}', values: 0.05x4}
+      - {series: 'spherepow_prover_observed_pass_ratio{job="spherepow", instance="bad"}', values: 0.044x4}
+      - {series: 'spherepow_prover_round_nonces{job="spherepow", instance="bad"}', values: 40000x4}
+      - {series: 'spherepow_prover_expected_pass_ratio{job="spherepow", instance="lucky"}', values: 0.05x4}
+      - {series: 'spherepow_prover_observed_pass_ratio{job="spherepow", instance="lucky"}', values: 0.055x4}
+      - {series: 'spherepow_prover_round_nonces{job="spherepow", instance="lucky"}', values: 40000x4}
+      - {series: 'spherepow_prover_expected_pass_ratio{job="spherepow", instance="early"}', values: 0.05x4}
+      - {series: 'spherepow_prover_observed_pass_ratio{job="spherepow", instance="early"}', values: 1x4}
+      - {series: 'spherepow_prover_round_nonces{job="spherepow", instance="early"}', values: 2x4}
+    alert_rule_test:
+      - eval_time: 1m
+        alertname: SpherepowPassRateOffTheLaw
+        exp_alerts:
+          - exp_labels: {job: spherepow, instance: bad, severity: critical}
+            exp_annotations: {summary: bad finds more or fewer proofs than chance allows.}
+
+  - name: a journal fails
+    interval: 30s
+    input_series:
+      - {series: 'spherepow_prover_journal_errors_total{job="spherepow", instance="bad"}', values: 0+1x4}
+      - {series: 'spherepow_prover_journal_errors_total{job="spherepow", instance="mended"}', values: 3x4}
+    alert_rule_test:
+      - eval_time: 1m
+        alertname: SpherepowJournalFailing
+        exp_alerts:
+          - exp_labels: {job: spherepow, instance: bad, severity: critical}
+            exp_annotations: {summary: bad cannot write its journal.}
+
+  - name: a verifier falls behind, while another has a burst
+    interval: 30s
+    input_series:
+      - {series: 'spherepow_verifier_queue_depth{job="spherepow", instance="bad"}', values: 40x4}
+      - {series: 'spherepow_verifier_queue_depth{job="spherepow", instance="burst"}', values: 0 0 0 40 40}
+      - {series: 'spherepow_verifier_verdicts_total{job="spherepow", instance="bad", outcome="overloaded"}', values: 0+1x4}
+      - {series: 'spherepow_verifier_verdicts_total{job="spherepow", instance="burst", outcome="honest"}', values: 0+9x4}
+    alert_rule_test:
+      - eval_time: 2m
+        alertname: SpherepowVerifierBacklog
+        exp_alerts:
+          - exp_labels: {job: spherepow, instance: bad, severity: warning}
+            exp_annotations: {summary: bad has 40 requests in hand.}
+      - eval_time: 2m
+        alertname: SpherepowVerdictsMissed
+        exp_alerts:
+          - exp_labels: {job: spherepow, instance: bad, outcome: overloaded, severity: warning}
+            exp_annotations: {summary: bad ended requests as overloaded.}
+
+  - name: one verdict is fraud, and the alert clears
+    interval: 30s
+    input_series:
+      - {series: 'spherepow_verifier_verdicts_total{job="spherepow", instance="bad", outcome="fraud"}', values: 0 1x40}
+      - {series: 'spherepow_verifier_verdicts_total{job="spherepow", instance="good", outcome="honest"}', values: 0+1x41}
+    alert_rule_test:
+      - eval_time: 1m
+        alertname: SpherepowFraudSeen
+        exp_alerts:
+          - exp_labels: {job: spherepow, instance: bad, outcome: fraud, severity: warning}
+            exp_annotations: {summary: bad judged proofs to be fraud.}
+      - {eval_time: 20m, alertname: SpherepowFraudSeen}
+
+  - name: a gateway loses the chain API and its prover, while another is between posts
+    interval: 30s
+    input_series:
+      - {series: 'spherepow_gateway_backlog{job="spherepow", instance="bad", kind="proofs"}', values: 70x4}
+      - {series: 'spherepow_gateway_callback_failures_total{job="spherepow", instance="bad", kind="generated"}', values: 0+2x4}
+      - {series: 'spherepow_gateway_peer_up{job="spherepow", instance="bad", peer="prover"}', values: 0x4}
+      - {series: 'spherepow_gateway_backlog{job="spherepow", instance="good", kind="proofs"}', values: 70x4}
+      - {series: 'spherepow_gateway_callback_failures_total{job="spherepow", instance="good", kind="generated"}', values: 2x4}
+      - {series: 'spherepow_gateway_peer_up{job="spherepow", instance="good", peer="prover"}', values: 1x4}
+    alert_rule_test:
+      - eval_time: 2m
+        alertname: SpherepowGatewayBacklog
+        exp_alerts:
+          - exp_labels: {job: spherepow, instance: bad, kind: proofs, severity: critical}
+            exp_annotations: {summary: bad cannot deliver 70 proofs to the chain API.}
+      - eval_time: 2m
+        alertname: SpherepowGatewayCutOff
+        exp_alerts:
+          - exp_labels: {job: spherepow, instance: bad, peer: prover, severity: critical}
+            exp_annotations: {summary: bad cannot reach its prover.}
+
+  - name: a service stays down, while another restarts
+    interval: 30s
+    input_series:
+      - {series: 'up{job="spherepow", instance="bad"}', values: 0x6}
+      - {series: 'up{job="spherepow", instance="restarted"}', values: 1x4 0 0}
+      - {series: 'up{job="another", instance="foreign"}', values: 0x6}
+    alert_rule_test:
+      - eval_time: 3m
+        alertname: SpherepowDown
+        exp_alerts:
+          - exp_labels: {job: spherepow, instance: bad, severity: critical}
+            exp_annotations: {summary: bad does not answer.}

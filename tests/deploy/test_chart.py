@@ -1,0 +1,114 @@
+"""What Helm and promtool can show alone."""
+
+import re
+import unittest
+
+import yaml
+from chart import (
+    CASES,
+    CHART,
+    ROOT,
+    CommandError,
+    of_kind,
+    pods_of,
+    render,
+    run,
+    selects,
+    value_flags,
+)
+
+
+class ChartTest(unittest.TestCase):
+    def test_lint_passes(self) -> None:
+        for case in CASES:
+            with self.subTest(case):
+                run("helm", "lint", "--strict", CHART, *value_flags(case))
+
+    def test_the_app_version_is_the_projects(self) -> None:
+        version = yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"]
+        self.assertIn(
+            f"project(spherepow VERSION {version} ",
+            (ROOT / "CMakeLists.txt").read_text(),
+        )
+
+    def test_bad_values_are_refused_by_name(self) -> None:
+        for setting, name in {
+            "prover.replica=2": "replica",
+            "prover.gpus=-1": "gpus",
+            "prover.nodeCount=2,prover.replicas=3": "prover.nodeCount",
+            "tls.mode=off": "mode",
+            "tls.mode=secret,tls.serverSecret=ours": "tls.clientSecret",
+            "tls.serverSecret=ours": "tls.mode",
+            "tls.mode=cert-manager": "tls.issuerRef.name",
+            "tls.mode=none,tls.allowedClients={api}": "tls.allowedClients",
+            "gonka.enabled=true": "gonka.allowCallback",
+            "gonka.enabled=true,verifier.autoscaling.enabled=true": "verifier.autoscaling",
+            "verifier.autoscaling.minReplicas=9": "maxReplicas",
+        }.items():
+            with self.subTest(setting), self.assertRaises(CommandError) as refusal:
+                render("default", setting)
+            self.assertIn(name, str(refusal.exception).partition("Error:")[2])
+
+    def test_scaling_does_not_change_a_provers_pod(self) -> None:
+        (one,) = of_kind(render("default"), "StatefulSet")
+        (many,) = of_kind(render("default", "prover.replicas=512"), "StatefulSet")
+        self.assertEqual(one["spec"]["template"], many["spec"]["template"])
+
+    def test_no_pod_gets_service_links_or_a_token(self) -> None:
+        for workload in of_kind(render("default"), "StatefulSet", "Deployment", "Pod"):
+            spec = pods_of(workload)[0]["spec"]
+            self.assertFalse(
+                spec["enableServiceLinks"] or spec["automountServiceAccountToken"]
+            )
+
+    def test_without_tls_every_service_accepts_that(self) -> None:
+        (provers,) = of_kind(render("bare"), "StatefulSet")
+        for container in pods_of(provers)[0]["spec"]["containers"]:
+            self.assertIn("--insecure", container["args"])
+
+    def test_a_gonka_pod_gives_its_gpus_to_the_prover_and_the_verifier(self) -> None:
+        (provers,) = of_kind(render("gonka"), "StatefulSet")
+        containers = pods_of(provers)[0]["spec"]["containers"]
+        holders = [c["name"] for c in containers if c["resources"].get("claims")]
+        self.assertEqual(holders, ["prover", "verifier"])
+
+    def test_the_policy_admits_the_test_and_only_monitoring_is_open(self) -> None:
+        for case in "default", "gonka":
+            objects = render(case)
+            (test,) = of_kind(objects, "Pod")
+            for workload in of_kind(objects, "StatefulSet", "Deployment"):
+                pod = pods_of(workload)[0]
+                (policy,) = (
+                    policy["spec"]
+                    for policy in of_kind(objects, "NetworkPolicy")
+                    if selects(policy["spec"]["podSelector"]["matchLabels"], pod)
+                )
+                calls, probes = policy["ingress"]
+                (peer,) = calls["from"]
+                self.assertTrue(selects(peer["podSelector"]["matchLabels"], test))
+                ports = [port for c in pod["spec"]["containers"] for port in c["ports"]]
+                for port in ports:
+                    rule = probes if port["name"].endswith("-probes") else calls
+                    self.assertIn({"port": port["containerPort"]}, rule["ports"])
+                self.assertEqual(len(calls["ports"] + probes["ports"]), len(ports))
+
+    def test_long_release_names_stay_short_and_apart(self) -> None:
+        names = {
+            of_kind(render("default", release="x" * 52 + last), "StatefulSet")[0][
+                "metadata"
+            ]["name"]
+            for last in "ab"
+        }
+        self.assertEqual([len(name) <= 52 for name in names], [True, True])
+
+    def test_promtool_fires_each_alert(self) -> None:
+        tests = ROOT / "tests/deploy/alerts_test.yaml"
+        run("promtool", "test", "rules", tests)
+        fired = {
+            check["alertname"]
+            for test in yaml.safe_load(tests.read_text())["tests"]
+            for check in test["alert_rule_test"]
+            if check.get("exp_alerts")
+        }
+        alerts = re.findall(r"alert: (\w+)", (CHART / "files/alerts.yaml").read_text())
+        self.assertEqual(fired, set(alerts))

@@ -1,0 +1,1 @@
+tls: {mode: secret, serverSecret: our-servers, clientSecret: our-client}
