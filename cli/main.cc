@@ -6,22 +6,16 @@
 #include <vector>
 
 #include "cli/commands.h"
+#include "common/device/abandoned_threads.h"
 
 namespace spherepow::cli {
 namespace {
 
 // In the order of the help.
 constexpr std::unique_ptr<Command> (*kCommands[])() = {
-    MakeEnginesCommand,
-    MakeDistanceCommand,
-    MakeProveCommand,
-    MakeStatusCommand,
-    MakeVerifyCommand,
-    MakeCalibrateCommand,
-    MakeEpochCommand,
-    MakeBenchCommand,
-    MakeSelfTestCommand,
-    MakeTraceCommand,
+    MakeEnginesCommand,  MakeDistanceCommand,  MakeProveCommand, MakeStatusCommand,
+    MakeVerifyCommand,   MakeCalibrateCommand, MakeEpochCommand, MakeBenchCommand,
+    MakeSelfTestCommand, MakeTraceCommand,
 };
 
 absl::StatusOr<ExitStatus> Run(Command& command, bool json) try {
@@ -62,4 +56,6 @@ int Main(int argc, const char* const* argv) {
 }  // namespace
 }  // namespace spherepow::cli
 
-int main(int argc, char** argv) { return spherepow::cli::Main(argc, argv); }
+int main(int argc, char** argv) {
+  return spherepow::ExitIfThreadAbandoned(spherepow::cli::Main(argc, argv));
+}

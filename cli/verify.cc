@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstdlib>
 #include <optional>
 #include <utility>
 
@@ -84,13 +83,6 @@ class VerifyCommand final : public Command {
   }
 
   absl::StatusOr<ExitStatus> Run(const Output& output) override {
-    absl::StatusOr<ExitStatus> result = VerifyAndPrint(output);
-    if (!abandoned_) return result;
-    std::_Exit(result.ok() ? *result : ReportAndExitStatus("spherepow verify", result.status()));
-  }
-
- private:
-  absl::StatusOr<ExitStatus> VerifyAndPrint(const Output& output) {
     if (timeout_ && *timeout_ <= 0) {
       return absl::InvalidArgumentError(
           absl::StrCat("--timeout is ", *timeout_, "; it must be above 0"));
@@ -107,6 +99,7 @@ class VerifyCommand final : public Command {
     return verdict->fraud ? kExitFraud : kExitSuccess;
   }
 
+ private:
   absl::StatusOr<VerifyRequest> ReadRequest() const {
     VerifyRequest request;
     if (rule_ != "exact" && rule_ != "statistical") {
@@ -134,7 +127,7 @@ class VerifyCommand final : public Command {
     return request;
   }
 
-  absl::StatusOr<Verdict> VerifyHere(const VerifyRequest& request, absl::Duration timeout) {
+  absl::StatusOr<Verdict> VerifyHere(const VerifyRequest& request, absl::Duration timeout) const {
     if (client_.tls.enabled() || !client_.server_name.empty()) {
       return absl::InvalidArgumentError("the --tls options need --server");
     }
@@ -146,7 +139,6 @@ class VerifyCommand final : public Command {
     progress.Show("loading " + DescribeShape(request.round.shape));
     // There is no next request, so the model makes way for the one that confirms a fraud.
     VerifierOptions options{.load = engine_options_.load, .models = 1};
-    options.abandoned = [this] { abandoned_ = true; };
     options.log = [](const std::string& line) { absl::FPrintF(stderr, "%s\n", line); };
     SP_ASSIGN_OR_RETURN(
         const auto verifier,
@@ -178,7 +170,6 @@ class VerifyCommand final : public Command {
   std::optional<double> timeout_;
   EngineOptions engine_options_;
   ClientOptions client_;
-  bool abandoned_ = false;  // Whether a device's thread has hung.
 };
 
 }  // namespace

@@ -15,7 +15,7 @@ function(spherepow_install target)
 endfunction()
 
 if(SPHEREPOW_PROGRAMS)
-  foreach(program spherepow spherepow-prover spherepow-verifier)
+  foreach(program spherepow spherepow-prover spherepow-verifier spherepow-gateway)
     spherepow_install(${program})
   endforeach()
   install(DIRECTORY protos/spherepow DESTINATION share/spherepow/protos)

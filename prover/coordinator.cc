@@ -13,14 +13,19 @@ constexpr absl::Duration kTick = absl::Milliseconds(500);
 
 void Prover::Coordinate() {
   while (true) {
-    const uint64_t seen = work_.count();
+    const uint64_t seen = work_->count();
     std::unique_lock lock(mutex_);
     const Order order = order_;
     const std::shared_ptr<Search> search = search_;
     const bool draining = draining_;
     const bool superseded = order.serial != begun_serial_;
+    const bool stop_is_unrecorded = !stop_problem_.empty();
     lock.unlock();
 
+    if (stop_is_unrecorded) {
+      const std::lock_guard ordering(order_mutex_);
+      RecordStop();
+    }
     for (const auto& worker : workers_) worker->CheckForHang();
     if (search && (superseded || draining)) search->Stop();
     // Asked first, so that the commit takes in all that the devices delivered.
@@ -35,7 +40,7 @@ void Prover::Coordinate() {
       NoteFailure(*search);
     }
     news_.Notify();
-    work_.Wait(seen, kTick);
+    work_->Wait(seen, kTick);
   }
   for (const auto& worker : workers_) worker->Assign(nullptr);
   const std::lock_guard lock(mutex_);
@@ -69,7 +74,7 @@ void Prover::BeginOrder(const Order& order) {
   if (auto record = journal_->Find(order.round_id); record.ok() && order.intent != Intent::kStop) {
     record->split = order.split;
     record->intent = order.intent;
-    search = std::make_shared<Search>(*std::move(record), workers_.size(), *options_.clock, work_);
+    search = std::make_shared<Search>(*std::move(record), workers_.size(), *options_.clock, *work_);
   }
   const std::lock_guard lock(mutex_);
   const bool same_round = search_ && search_->record().id == order.round_id;

@@ -78,16 +78,11 @@ absl::Status Serve(ServiceProgram& program, const Settings& settings) {
     ABSL_LOG(INFO) << "device " << worker.status.device << " (" << worker.status.hardware
                    << ") runs the engine " << worker.status.engine;
   }
-  SP_RETURN_IF_ERROR(
-      program.Serve(*MakeProverService(*prover),
-                    {.metrics = [&](MetricWriter& writer) { WriteProverMetrics(*prover, writer); },
-                     .readiness = [&] { return prover->Readiness(); },
-                     .drain = [&] { prover->Drain(); }}));
-  // All is committed, and the thread of a hung device could never be joined.
-  for (const WorkerReport& worker : prover->workers()) {
-    if (worker.outage == Outage::kHang) std::_Exit(0);
-  }
-  return absl::OkStatus();
+  return program.Serve(
+      *MakeProverService(*prover),
+      {.metrics = [&](MetricWriter& writer) { WriteProverMetrics(*prover, writer); },
+       .readiness = [&] { return prover->Readiness(); },
+       .drain = [&] { prover->Drain(); }});
 }
 
 }  // namespace

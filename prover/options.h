@@ -6,6 +6,7 @@
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
+#include "common/device/abandoned_threads.h"
 #include "common/device/clock.h"
 #include "common/device/guarded_model.h"
 #include "common/engine/engine.h"
@@ -33,6 +34,8 @@ struct ProverOptions {
   // Real time between attempts when a device's memory is in use.
   absl::Duration retry_pause = absl::Seconds(1);
 
+  // Called when the destructor leaves a hung device's thread behind.
+  std::function<void()> abandoned = NoteAbandonedThread;
   const Clock* clock = &RealClock();
   // Each device must pass it before it gets work, and again before a new model's work counts.
   std::function<absl::Status(const Engine&)> self_test = [](const Engine& engine) {

@@ -2,6 +2,7 @@
 #include "prover/prover.h"
 
 #include <algorithm>
+#include <tuple>
 #include <utility>
 
 #include "absl/log/absl_log.h"
@@ -81,7 +82,14 @@ Prover::Prover(const std::vector<std::shared_ptr<Engine>>& engines, ProverOption
   coordinator_ = std::thread(&Prover::Coordinate, this);
 }
 
-Prover::~Prover() { Drain(); }
+Prover::~Prover() {
+  Drain();
+  for (std::unique_ptr<Worker>& worker : workers_) {
+    if (!worker->IsStuck()) continue;
+    std::ignore = worker.release();  // It owns all that its thread uses.
+    options_.abandoned();
+  }
+}
 
 void Prover::Drain() {
   {
@@ -89,7 +97,7 @@ void Prover::Drain() {
     draining_ = true;
     if (search_) search_->Stop();
   }
-  work_.Notify();
+  work_->Notify();
   std::call_once(joined_, [this] { coordinator_.join(); });
 }
 
@@ -145,10 +153,8 @@ absl::StatusOr<std::optional<RoundStatus>> Prover::Stop(const std::string& round
   if (const std::lock_guard lock(mutex_); draining_) return ShuttingDown();
   if (id == current.round_id && current.intent != Intent::kStop) {
     ABSL_LOG(INFO) << "stopping round " << id;
-    Place(record, Intent::kStop);
-    // The devices are wanted back even if the disk is full.
-    const absl::Status noted = journal_->Stop(id);
-    ABSL_LOG_IF(WARNING, !noted.ok()) << "a restart would resume the round: " << noted.message();
+    Place(record, Intent::kStop);  // The devices are wanted back even if the disk is full.
+    RecordStop();
   }
   ordering.unlock();
   while (true) {
@@ -166,8 +172,21 @@ void Prover::Place(const RoundRecord& record, Intent intent) {
   const bool stop = intent == Intent::kStop;
   order_ = {record.id, ModelSpec::ForRound(record.round),          record.split,
             intent,    stop ? order_.time : options_.clock->Now(), order_.serial + 1};
+  stop_problem_.clear();
   if (search_) search_->Stop();  // The coordinator may be waiting for the disk.
-  work_.Notify();
+  work_->Notify();
+}
+
+void Prover::RecordStop() {
+  const Order current = order();
+  if (current.intent != Intent::kStop) return;
+  const absl::Status noted = journal_->Stop(current.round_id);
+  const std::string problem =
+      noted.ok() ? "" : absl::StrCat("a restart would resume the round: ", noted.message());
+  std::unique_lock lock(mutex_);
+  const bool news = std::exchange(stop_problem_, problem).empty() && !noted.ok();
+  lock.unlock();
+  ABSL_LOG_IF(WARNING, news) << problem;
 }
 
 Prover::Order Prover::order() const {
@@ -258,6 +277,7 @@ void Prover::DescribeActivity(RoundStatus& status) const {
   }
   if (order_.intent == Intent::kStop) {
     status.phase = !begun || any_model ? Phase::kStopping : Phase::kStopped;
+    status.problem = stop_problem_;
   } else if (draining_) {
     status.phase = Phase::kStopping;
     status.problem = ShuttingDown().message();

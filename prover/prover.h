@@ -27,7 +27,7 @@ class Prover final : public ProverApi {
   // was last closed. The self-tests run after it returns.
   static absl::StatusOr<std::unique_ptr<Prover>> Open(
       const std::vector<std::shared_ptr<Engine>>& engines, ProverOptions options);
-  // Drains, and then waits for every device, even one that has hung.
+  // Drains, and then waits for every device that has not hung.
   ~Prover() override;
 
   absl::StatusOr<RoundStatus> Start(const StartRequest& request) override;
@@ -61,6 +61,7 @@ class Prover final : public ProverApi {
 
   absl::Status CheckStart(const StartRequest& request) const;
   void Place(const RoundRecord& record, Intent intent);
+  void RecordStop();  // Needs order_mutex_.
   Order order() const;
 
   absl::StatusOr<RoundStatus> Describe(const std::string& round_id) const;
@@ -75,8 +76,8 @@ class Prover final : public ProverApi {
   const ProverOptions options_;
   const std::string arithmetic_;
   const std::unique_ptr<Journal> journal_;
-  Wakeup work_;  // For the coordinator.
-  Wakeup news_;  // For those who wait on it.
+  const std::shared_ptr<Wakeup> work_ = std::make_shared<Wakeup>();  // For the coordinator.
+  Wakeup news_;                                                      // For those who wait on it.
   std::vector<std::unique_ptr<Worker>> workers_;
 
   std::mutex order_mutex_;    // Keeps orders and the journal's record of them in one sequence.
@@ -87,6 +88,7 @@ class Prover final : public ProverApi {
   std::shared_ptr<Search> search_ ABSL_GUARDED_BY(mutex_);
   std::string failure_ ABSL_GUARDED_BY(mutex_);  // Why no device is left in that search.
   std::string journal_problem_ ABSL_GUARDED_BY(mutex_);
+  std::string stop_problem_ ABSL_GUARDED_BY(mutex_);  // Why the journal lacks the order to stop.
   int64_t journal_errors_ ABSL_GUARDED_BY(mutex_) = 0;
   // That of the search which the last stop ended.
   std::optional<absl::Time> first_batch_time_ ABSL_GUARDED_BY(mutex_);

@@ -14,19 +14,19 @@ constexpr int kMostAttempts = 10;
 
 }  // namespace
 
-Worker::Worker(int device, std::shared_ptr<Engine> engine, const ProverOptions& options,
-               Wakeup& changed)
+Worker::Worker(int device, std::shared_ptr<Engine> engine, ProverOptions options,
+               std::shared_ptr<Wakeup> changed)
     : device_(device),
       engine_(std::move(engine)),
-      options_(options),
-      clock_(*options.clock),
-      changed_(changed),
+      options_(std::move(options)),
+      clock_(*options_.clock),
+      changed_(std::move(changed)),
       busy_since_(absl::InfiniteFuture()) {
   const EngineInfo info = engine_->info();
   report_.status.device = info.device;
   report_.status.engine = info.name;
   report_.status.hardware = info.hardware;
-  thread_ = std::thread(&Worker::Run, this);
+  thread_ = std::async(std::launch::async, [this]() noexcept { Run(); });
 }
 
 Worker::~Worker() {
@@ -35,7 +35,12 @@ Worker::~Worker() {
     quit_ = true;
   }
   assigned_.notify_all();
-  thread_.join();
+  thread_.wait();
+}
+
+bool Worker::IsStuck() const {
+  return report().outage == Outage::kHang &&
+         thread_.wait_for(std::chrono::seconds(1)) != std::future_status::ready;
 }
 
 void Worker::Assign(std::shared_ptr<Search> search) {
@@ -247,7 +252,7 @@ void Worker::Enter(DeviceState state) {
   report_.status.state = state;
   const bool busy = state == DeviceState::kLoading || state == DeviceState::kSearching;
   busy_since_ = busy ? clock_.Now() : absl::InfiniteFuture();
-  changed_.Notify();
+  changed_->Notify();
 }
 
 void Worker::NoteBusy() {
@@ -285,7 +290,7 @@ void Worker::LeaveService(Outage outage, const absl::Status& why) {
     if (search_) search_->Leave(device_);
   }
   ABSL_LOG(ERROR) << "device " << engine_->info().device << " is out of service: " << why.message();
-  changed_.Notify();
+  changed_->Notify();
 }
 
 }  // namespace spherepow

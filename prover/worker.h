@@ -2,10 +2,10 @@
 #pragma once
 
 #include <condition_variable>
+#include <future>
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <thread>
 
 #include "absl/base/thread_annotations.h"
 #include "common/base/wakeup.h"
@@ -32,10 +32,14 @@ struct WorkerReport {
 // cannot go on; either way it then leaves the search. Thread-safe.
 class Worker {
  public:
-  // `options` and `changed` must outlive it. `changed` is notified when the device's state changes.
-  Worker(int device, std::shared_ptr<Engine> engine, const ProverOptions& options, Wakeup& changed);
-  // Its search must have stopped.
+  // `changed` is notified when the device's state changes.
+  Worker(int device, std::shared_ptr<Engine> engine, ProverOptions options,
+         std::shared_ptr<Wakeup> changed);
+  // Its search must have stopped. Waits for the thread.
   ~Worker();
+
+  // Whether the device has hung, and has still not answered a second later.
+  bool IsStuck() const;
 
   const Engine& engine() const { return *engine_; }
 
@@ -68,9 +72,9 @@ class Worker {
 
   const int device_;
   const std::shared_ptr<Engine> engine_;
-  const ProverOptions& options_;
+  const ProverOptions options_;
   const Clock& clock_;
-  Wakeup& changed_;
+  const std::shared_ptr<Wakeup> changed_;
 
   // The thread's own.
   std::unique_ptr<GuardedModel> model_;
@@ -86,7 +90,7 @@ class Worker {
   int64_t nonces_computed_ ABSL_GUARDED_BY(mutex_) = 0;
   absl::Duration time_searching_ ABSL_GUARDED_BY(mutex_);
 
-  std::thread thread_;
+  std::future<void> thread_;
 };
 
 }  // namespace spherepow

@@ -1,6 +1,4 @@
 // spherepow-verifier: judges proofs over gRPC (docs/verifier.md).
-#include <cstdlib>
-
 #include "absl/log/absl_log.h"
 #include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
@@ -86,9 +84,5 @@ int main(int argc, char** argv) {
        .max_connection_seconds = 30});
   spherepow::Settings settings;
   settings.AddTo(program.options());
-  bool abandoned = false;
-  settings.verifier.abandoned = [&] { abandoned = true; };
-  const int status = program.Run(argc, argv, [&] { return spherepow::Serve(program, settings); });
-  if (abandoned) std::_Exit(status);
-  return status;
+  return program.Run(argc, argv, [&] { return spherepow::Serve(program, settings); });
 }

@@ -10,6 +10,7 @@
 
 #include "absl/status/status.h"
 #include "absl/time/time.h"
+#include "common/device/abandoned_threads.h"
 #include "common/device/clock.h"
 #include "common/engine/engine.h"
 #include "common/protocol/proofs.h"
@@ -37,10 +38,9 @@ struct VerifierOptions {
   // A GPU that takes longer for one batch has hung. A CPU is given all the time that it needs.
   absl::Duration device_timeout = absl::Seconds(30);
   // The destructor waits this long, in real time, for each device's thread. It leaves behind one
-  // that has not ended, and calls `abandoned`: the process should then exit without running
-  // destructors.
+  // that has not ended, and calls `abandoned`.
   absl::Duration stop_timeout = absl::Seconds(5);
-  std::function<void()> abandoned = [] {};
+  std::function<void()> abandoned = NoteAbandonedThread;
   const Clock* clock = &RealClock();
   std::function<absl::Status(const Engine&)> self_test = [](const Engine& engine) {
     return SelfTest(engine);

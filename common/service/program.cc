@@ -5,6 +5,7 @@
 #include "absl/log/absl_log.h"
 #include "absl/strings/str_format.h"
 #include "common/base/status_macros.h"
+#include "common/device/abandoned_threads.h"
 #include "common/options/engine_options.h"
 #include "common/options/exit_status.h"
 #include "common/service/server.h"
@@ -39,7 +40,7 @@ int ServiceProgram::Run(int argc, char** argv, const std::function<absl::Status(
   status = ValidateServerOptions(server_);
   if (status.ok()) status = body();
   ABSL_LOG_IF(ERROR, !status.ok()) << status.message();
-  return ExitStatusOf(status);
+  return ExitIfThreadAbandoned(ExitStatusOf(status));
 }
 
 absl::Status ServiceProgram::Serve(grpc::Service& service, const ServiceHooks& hooks) {

@@ -102,6 +102,24 @@ TEST_F(FourDevices, OneThatHangsLeavesServiceAndItsNoncesGoToTheOthers) {
   ExpectEveryProofOnce(id, request);
 }
 
+TEST(OneDevice, ThatNeverAnswersIsLeftBehindAtTheEnd) {
+  // The hung thread outlives the test, and with it all that it uses.
+  static auto* const clock = new SimulatedClock;
+  int abandoned = 0;
+  ProverOptions options = TestOptions();
+  options.clock = clock;
+  options.abandoned = [&] { ++abandoned; };
+  const auto engine = FakeEngine::Make({.device = "fake:0"});
+  engine->Pause();
+  auto prover = OpenProver({engine}, options);
+  ASSERT_OK(prover->Start(FirstNonces(100)));
+  ASSERT_TRUE(WaitUntil([&] { return engine->counts().waiting == 1; }));
+  clock->Advance(2 * options.device_timeout);
+  ASSERT_TRUE(WaitForPhase(*prover, Phase::kFailed));
+  prover.reset();
+  EXPECT_EQ(abandoned, 1);
+}
+
 TEST_F(FourDevices, OneThatFailsTheSelfTestGetsNoWork) {
   options_.self_test = [](const Engine& engine) {
     return engine.info().device == "fake:2" ? absl::DataLossError("wrong bits") : absl::OkStatus();

@@ -148,16 +148,34 @@ TEST_F(ProverProgram, SigtermCommitsTheBatchInHandAndTheRoundResumes) {
   EXPECT_GT(Current(*prover).nonces_checked, 0);
 }
 
+void LimitFiles(const ServiceProcess& service, rlim_t bytes) {
+  const rlimit limit = {bytes, RLIM_INFINITY};
+  ASSERT_EQ(prlimit(service.process().pid(), RLIMIT_FSIZE, &limit, nullptr), 0);
+}
+
+TEST_F(ProverProgram, AStopOnAFullDiskIsRecordedOnceThereIsRoom) {
+  {
+    const ServiceProcess service = Serve();
+    const auto prover = Connect(service);
+    ASSERT_OK(prover->Start({round_}));
+    WaitForProgress(*prover);
+    LimitFiles(service, 0);
+    const RoundStatus stopped = prover->Stop("", {}).value().value();
+    EXPECT_EQ(stopped.phase, Phase::kStopped);
+    EXPECT_THAT(stopped.problem, HasSubstr("a restart would resume the round"));
+    LimitFiles(service, RLIM_INFINITY);
+    ASSERT_TRUE(WaitUntil([&] { return Current(*prover).problem.empty(); }));
+  }
+  const ServiceProcess next = Serve();
+  EXPECT_EQ(Current(*Connect(next)).phase, Phase::kStopped);
+}
+
 TEST_F(ProverProgram, AFullDiskPausesTheRoundUntilThereIsRoom) {
   const ServiceProcess service = Serve();
   const auto prover = Connect(service);
-  const auto limit_files_to = [&](rlim_t bytes) {
-    const rlimit limit = {bytes, RLIM_INFINITY};
-    ASSERT_EQ(prlimit(service.process().pid(), RLIMIT_FSIZE, &limit, nullptr), 0);
-  };
   const std::string id = prover->Start({round_}).value().id;
   WaitForProgress(*prover);
-  limit_files_to(folder_.Read("data/journal.sqlite3").size());
+  LimitFiles(service, folder_.Read("data/journal.sqlite3").size());
   ASSERT_TRUE(WaitForPhase(*prover, Phase::kPaused));
   ASSERT_TRUE(
       WaitUntil([&] { return prover->GetStatus("")->devices[0].state == DeviceState::kLoaded; }));
@@ -166,7 +184,7 @@ TEST_F(ProverProgram, AFullDiskPausesTheRoundUntilThereIsRoom) {
   EXPECT_GE(service.Metric("spherepow_prover_journal_errors_total"), 1);
   EXPECT_EQ(StreamAll(*prover, {id, 0, true}).value(), Undisturbed(paused.nonces_checked));
 
-  limit_files_to(RLIM_INFINITY);
+  LimitFiles(service, RLIM_INFINITY);
   WaitForProgress(*prover, paused.proofs + 20);
   const int64_t checked = prover->Stop("", {}).value()->nonces_checked;
   EXPECT_EQ(StreamAll(*prover, {id}).value(), Undisturbed(checked));
