@@ -21,6 +21,7 @@ struct GatewayOptions {
   CallbackPolicy callbacks = {};
   absl::Duration callback_timeout = absl::Seconds(30);
   absl::Duration post_interval = absl::Milliseconds(500);
+  absl::Duration resume_within = absl::Minutes(15);
   int64_t queue_size = 10'000;  // Batches that await a verdict.
 };
 

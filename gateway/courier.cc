@@ -1,7 +1,5 @@
 #include "gateway/courier.h"
 
-#include <algorithm>
-
 #include "absl/log/absl_log.h"
 #include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
@@ -15,11 +13,6 @@ namespace {
 // Each post becomes one transaction of the chain, here of about 65 kB.
 constexpr int64_t kMostProofsInAPost = 4000;
 
-std::vector<StoredRound> NewestFirst(std::vector<StoredRound> rounds) {
-  std::ranges::reverse(rounds);
-  return rounds;
-}
-
 }  // namespace
 
 Courier::Courier(Context& context)
@@ -29,26 +22,27 @@ Courier::Courier(Context& context)
 
 absl::StatusOr<std::vector<Task>> Courier::ListProofs() {
   std::vector<Task> tasks;
-  for (const StoredRound& round : NewestFirst(context_.store.rounds())) {
+  for (const StoredRound& round : context_.store.rounds()) {
     SP_ASSIGN_OR_RETURN(const auto unsent, context_.store.UnsentProofs(round.number, 1));
     if (unsent.empty()) continue;
     tasks.push_back({absl::StrCat(round.number),
                      absl::StrCat("posting the proofs of height ", round.init.round.block_height),
-                     [this, round] { return DeliverProofs(round); }});
+                     [this, round] { return DeliverProofs(round); }, round.started});
   }
   return tasks;
 }
 
 absl::StatusOr<std::vector<Task>> Courier::ListVerdicts() {
   std::vector<Task> tasks;
-  for (const StoredRound& round : NewestFirst(context_.store.rounds())) {
+  for (const StoredRound& round : context_.store.rounds()) {
     SP_ASSIGN_OR_RETURN(const auto verdicts, context_.store.Messages(round.number, Kind::kVerdict));
     for (const Message& verdict : verdicts) {
       // The chain keeps a voter's last verdict on a participant, so those keep their order.
       tasks.push_back(
           {absl::StrCat(round.number, " ", verdict.public_key),
            "posting the verdict on " + Quoted(verdict.public_key),
-           [this, url = round.init.url, verdict] { return DeliverVerdict(url, verdict); }});
+           [this, url = round.init.url, verdict] { return DeliverVerdict(url, verdict); },
+           round.started});
     }
   }
   return tasks;
@@ -89,8 +83,10 @@ absl::Status Courier::Post(const std::string& url, const char* path, std::string
   const bool acknowledged = reply.ok() && reply->ok();
   ++(acknowledged ? counts.acknowledged : counts.failed);
   if (acknowledged || !reply.ok()) return reply.status();
-  return absl::UnavailableError(
-      absl::StrCat(base->ToString(), path, " answered ", reply->status, " ", Quoted(reply->body)));
+  // After a 500 the chain API may retry its broadcast, so every copy that we send could count.
+  return {
+      reply->status >= 500 ? absl::StatusCode::kAborted : absl::StatusCode::kUnavailable,
+      absl::StrCat(base->ToString(), path, " answered ", reply->status, " ", Quoted(reply->body))};
 }
 
 // On a full disk it is the note that must be tried again, and not the post.

@@ -6,10 +6,16 @@
 #include "common/files/json.h"
 
 namespace spherepow::gateway {
+namespace {
+
+constexpr absl::Duration kStateTimeout = absl::Seconds(5);
+
+}  // namespace
 
 std::string InferenceNode::State() {
   const absl::StatusOr<std::string> state = AskState();
   const std::lock_guard lock(mutex_);
+  silent_ = !state.ok();
   if (state.ok()) state_ = *state == "INFERENCE" || *state == "TRAIN" ? *state : kStopped;
   ABSL_LOG_IF(WARNING, !state.ok()) << "the inference node gave no state, and is taken to be in "
                                     << state_ << ": " << state.status().message();
@@ -17,7 +23,9 @@ std::string InferenceNode::State() {
 }
 
 absl::StatusOr<HttpResponse> InferenceNode::Stop() {
-  auto reply = Send({"POST", absl::StrCat(kApiRoot, "/stop")}, absl::Minutes(1));
+  // A node that has hung must not use up the next round's window.
+  auto reply =
+      Send({"POST", absl::StrCat(kApiRoot, "/stop")}, silent_ ? kStateTimeout : absl::Minutes(1));
   const std::lock_guard lock(mutex_);
   state_ = kStopped;
   return reply;
@@ -29,7 +37,7 @@ absl::StatusOr<HttpResponse> InferenceNode::Pass(HttpRequest request) {
 
 absl::StatusOr<std::string> InferenceNode::AskState() {
   SP_ASSIGN_OR_RETURN(HttpResponse reply,
-                      Send({"GET", absl::StrCat(kApiRoot, "/state")}, absl::Seconds(5)));
+                      Send({"GET", absl::StrCat(kApiRoot, "/state")}, kStateTimeout));
   if (!reply.ok()) return absl::UnavailableError(absl::StrCat("it answered ", reply.status));
   SP_ASSIGN_OR_RETURN(const Json json, Json::Parse(std::move(reply.body)));
   return json.Get<std::string>("state");

@@ -1,6 +1,7 @@
 // The node behind the gateway, which serves inference and training.
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <string>
 
@@ -34,6 +35,7 @@ class InferenceNode {
 
   Context& context_;
   const Url base_;
+  std::atomic<bool> silent_ = false;  // When it was last asked for its state.
   std::mutex mutex_;
   std::string state_ ABSL_GUARDED_BY(mutex_) = kStopped;
 };

@@ -7,11 +7,16 @@
 #include "common/device/clock.h"
 
 namespace spherepow::gateway {
+namespace {
+
+constexpr absl::Duration kSteadyPause = absl::Seconds(2);
+
+}  // namespace
 
 absl::Duration RetryPause(int64_t failures) {
   if (failures > 300) return absl::Minutes(1);
   const int64_t doublings = std::clamp<int64_t>(failures - 1, 0, 5);
-  return std::min(absl::Milliseconds(100 << doublings), absl::Seconds(2));
+  return std::min(absl::Milliseconds(100 << doublings), kSteadyPause);
 }
 
 Lanes::Lanes(Context& context, List list) : context_(context), list_(std::move(list)) {
@@ -50,17 +55,19 @@ std::optional<Task> Lanes::Take(absl::Time& due) {
     return std::nullopt;
   }
   Task* next = nullptr;
+  const auto urgency = [&](const Task& task) {
+    return std::pair(task.rank, now - lanes_[task.lane].due);
+  };
   std::set<std::string_view> listed;
   for (Task& task : *tasks) {
     const Lane& lane = lanes_[task.lane];
-    if (listed.insert(task.lane).second && !lane.busy && lane.due < due) {
-      next = &task;
-      due = lane.due;
-    }
+    if (!listed.insert(task.lane).second || lane.busy) continue;
+    due = std::min(due, lane.due);
+    if (lane.due <= now && (next == nullptr || urgency(task) > urgency(*next))) next = &task;
   }
   std::erase_if(
       lanes_, [&](const auto& lane) { return !lane.second.busy && !listed.contains(lane.first); });
-  if (next == nullptr || due > now) return std::nullopt;
+  if (next == nullptr) return std::nullopt;
   lanes_[next->lane].busy = true;
   return std::move(*next);
 }
@@ -76,7 +83,8 @@ void Lanes::Finish(const Task& task, const absl::Status& status) {
     ABSL_LOG_IF(WARNING, status != lane.problem)
         << task.name << " failed, and will be tried again: " << status.message();
     const int64_t failures = lane.failures + 1;
-    lane = {false, failures, RealClock().Now() + RetryPause(failures), status};
+    const absl::Duration least = absl::IsAborted(status) ? kSteadyPause : absl::ZeroDuration();
+    lane = {false, failures, RealClock().Now() + std::max(least, RetryPause(failures)), status};
   }
 }
 

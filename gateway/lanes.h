@@ -23,14 +23,16 @@ absl::Duration RetryPause(int64_t failures);
 struct Task {
   std::string lane;  // The tasks of a lane run one at a time, in their order.
   std::string name;  // For the log.
-  // Once it returns OK the task must no longer be listed. Cancelled is not a failure.
+  // Once it returns OK the task must no longer be listed. Cancelled is not a failure. Aborted says
+  // that the task may have taken effect all the same, and so gets no quick retry.
   std::function<absl::Status()> run;
+  int64_t rank = 0;  // Of the tasks that are due, one of the highest rank runs first.
 };
 
 // A few threads that run the listed tasks, and again after a pause if they fail.
 class Lanes {
  public:
-  // All that is left to do, most urgent first. It is called again after each change of the store.
+  // All that is left to do. It is called again after each change of the store.
   using List = std::function<absl::StatusOr<std::vector<Task>>()>;
 
   Lanes(Context& context, List list);

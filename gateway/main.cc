@@ -6,6 +6,7 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/log/absl_log.h"
 #include "absl/strings/str_format.h"
+#include "absl/time/clock.h"
 #include "common/base/status_macros.h"
 #include "common/options/engine_options.h"
 #include "common/options/exit_status.h"
@@ -38,6 +39,18 @@ absl::StatusOr<std::unique_ptr<HttpServer>> StartProbes(const std::string& optio
   });
 }
 
+// The chain API sends no Init to a node that is in the wanted phase, whatever its round. So a round
+// from before a long outage would stand in for the next one.
+absl::Status StopStaleRound(Store& store, absl::Duration limit) {
+  const std::optional<StoredRound> round = store.order().round;
+  if (!round || absl::Now() - absl::FromUnixSeconds(round->order_time) < limit) {
+    return absl::OkStatus();
+  }
+  ABSL_LOG(WARNING) << "height " << round->init.round.block_height
+                    << " is not resumed, since its phase began before --resume-within";
+  return store.Stop();
+}
+
 absl::Status Serve(const Settings& settings) {
   SP_ASSIGN_OR_RETURN(const HostPort listen, settings.ListenAddress());
   SP_ASSIGN_OR_RETURN(GatewayOptions options, settings.ToGatewayOptions());
@@ -47,12 +60,13 @@ absl::Status Serve(const Settings& settings) {
   if (!settings.inference_node.empty()) {
     SP_ASSIGN_OR_RETURN(node_url, ParseUrl("inference-node", settings.inference_node));
   }
-  SP_ASSIGN_OR_RETURN(const auto prover, ConnectToProver(prover_options, absl::Seconds(30)));
+  SP_ASSIGN_OR_RETURN(const auto prover, ConnectToProver(prover_options, kProverTimeout));
   SP_ASSIGN_OR_RETURN(VerifierClient verifier, VerifierClient::Create(verifier_options));
   SP_ASSIGN_OR_RETURN(const auto prover_channel, MakeChannel(prover_options));
   SP_ASSIGN_OR_RETURN(const auto verifier_channel, MakeChannel(verifier_options));
   std::array<Peer, 2> peers = {Peer("prover", prover_channel), Peer("verifier", verifier_channel)};
   SP_ASSIGN_OR_RETURN(const auto store, Store::Open(settings.data_dir, settings.keep_rounds));
+  SP_RETURN_IF_ERROR(StopStaleRound(*store, options.resume_within));
 
   Context context(std::move(options), *store);
   SP_ASSIGN_OR_RETURN(const auto probes, StartProbes(settings.metrics, context, peers));

@@ -25,7 +25,8 @@ void WriteCounts(const Counts& counts, const StoreStats& store, MetricWriter& wr
   counter("spherepow_gateway_verifications_total", "Attempts to verify a batch.", "outcome",
           {{"honest", counts.honest.load()},
            {"fraud", counts.fraud.load()},
-           {"could_not_verify", counts.could_not_verify.load()}});
+           {"could_not_verify", counts.could_not_verify.load()},
+           {"abandoned", store.abandoned}});
   counter("spherepow_gateway_callbacks_total", "Posts that the chain API acknowledged.", "kind",
           {{"generated", counts.generated.acknowledged.load()},
            {"validated", counts.validated.acknowledged.load()}});

@@ -1,5 +1,7 @@
 #include "gateway/prover_link.h"
 
+#include <future>
+
 #include "absl/log/absl_log.h"
 #include "absl/strings/str_cat.h"
 #include "common/base/status_macros.h"
@@ -25,7 +27,7 @@ ProverLink::~ProverLink() { thread_.join(); }
 
 void ProverLink::AwaitStops() {
   const uint64_t serial = context_.store.order().serial;
-  context_.Wait(absl::Minutes(1), [&] { return stops_tried_ >= serial; });
+  context_.Wait(kProverTimeout, [&] { return stops_tried_ >= serial; });
 }
 
 void ProverLink::Run() {
@@ -74,7 +76,13 @@ absl::Status ProverLink::Close(const StoredRound& round) {
   const bool is_current = now.round && now.round->round == round.init.round;
   if (const std::string id = is_current ? now.round->id : round.prover_round; !id.empty()) {
     const CancelCheck cancelled = [this] { return context_.shutting_down(); };
-    absl::Status status = prover_.Stop(id, cancelled).status();
+    auto stop = std::async(std::launch::async, [&] { return prover_.Stop(id, cancelled); });
+    // A hung device delays the stop, but must not delay the last proofs of the others.
+    const auto stop_has_ended = [&] {
+      return stop.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+    };
+    Collect(round.number, {.round_id = id, .cancelled = stop_has_ended}).IgnoreError();
+    absl::Status status = stop.get().status();
     if (status.ok()) {
       status = Collect(round.number, {.round_id = id, .no_wait = true, .cancelled = cancelled});
     }

@@ -10,6 +10,9 @@
 
 namespace spherepow::gateway {
 
+// Longer than a prover takes by default to give up on a hung device.
+inline constexpr absl::Duration kProverTimeout = absl::Seconds(90);
+
 // It has a thread of its own, and every step can be repeated, so that either side may restart.
 class ProverLink {
  public:

@@ -37,6 +37,8 @@ void Settings::AddTo(Options options) {
       .Value("SECONDS");
   options.Add("--post-interval", &post_interval, "The pause between posts of proofs")
       .Value("SECONDS");
+  options.Add("--resume-within", &resume_within, "A restart resumes only a phase younger than this")
+      .Value("SECONDS");
   options.Add("--queue-size", &queue_size, "Batches that may await a verdict; more are refused");
   AddClientTlsOptions(options, &client);
   options
@@ -77,6 +79,7 @@ absl::StatusOr<GatewayOptions> Settings::ToGatewayOptions() const {
   SP_RETURN_IF_ERROR(CheckRange("margin", margin, 0, 1));
   SP_RETURN_IF_ERROR(CheckRange("callback-timeout", callback_timeout, 0.1, 3600));
   SP_RETURN_IF_ERROR(CheckRange("post-interval", post_interval, 0, 3600));
+  SP_RETURN_IF_ERROR(CheckRange("resume-within", resume_within, 0, 1e9));
   SP_RETURN_IF_ERROR(CheckRange("queue-size", queue_size, 1, 100'000));
   SP_ASSIGN_OR_RETURN(CallbackPolicy callbacks, CallbackPolicy::Parse(allow_callback));
   return GatewayOptions{.rule = rule == "exact" ? Rule::kExact : Rule::kStatistical,
@@ -84,6 +87,7 @@ absl::StatusOr<GatewayOptions> Settings::ToGatewayOptions() const {
                         .callbacks = std::move(callbacks),
                         .callback_timeout = absl::Seconds(callback_timeout),
                         .post_interval = absl::Seconds(post_interval),
+                        .resume_within = absl::Seconds(resume_within),
                         .queue_size = queue_size};
 }
 

@@ -29,6 +29,7 @@ struct Settings {
   std::vector<std::string> allow_callback = {};
   double callback_timeout = absl::ToDoubleSeconds(GatewayOptions().callback_timeout);
   double post_interval = absl::ToDoubleSeconds(GatewayOptions().post_interval);
+  double resume_within = absl::ToDoubleSeconds(GatewayOptions().resume_within);
   int64_t queue_size = GatewayOptions().queue_size;
   LogOptions log = {};
 

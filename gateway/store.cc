@@ -6,6 +6,7 @@
 #include "absl/log/absl_log.h"
 #include "absl/memory/memory.h"
 #include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
 #include "common/base/status_macros.h"
 #include "common/files/text_file.h"
 
@@ -74,6 +75,7 @@ absl::Status Store::Begin(const RoundFile& init, Phase phase) {
     return absl::OkStatus();
   }
   round.phase = phase;
+  round.order_time = absl::ToUnixSeconds(absl::Now());
   round.collecting |= NeedsProver(phase);
   kept.push_back(round);
 
@@ -86,6 +88,7 @@ absl::Status Store::Begin(const RoundFile& init, Phase phase) {
     }
     return store_format::WriteRound(file_.database, round);
   })));
+  if (running && running->number != round.number) NoteAbandonedBatches(*running);
   dropped_ += dropped;
   ABSL_LOG_IF(WARNING, dropped > 0)
       << "gave up on " << dropped << " proofs and verdicts from " << keep_rounds_ << " rounds ago";
@@ -98,6 +101,7 @@ absl::Status Store::Stop() {
   if (!order().round) return absl::OkStatus();
   std::vector<StoredRound> all = rounds();
   all.back().phase = Phase::kStopped;
+  NoteAbandonedBatches(all.back());
   const absl::Status written =
       file_.database.Transact([&] { return store_format::WriteRound(file_.database, all.back()); });
   Publish(std::move(all), /*new_order=*/true);
@@ -207,6 +211,7 @@ StoreStats Store::stats() {
   }).IgnoreError();
   stats.errors = errors_;
   stats.dropped = dropped_;
+  stats.abandoned = abandoned_;
   return stats;
 }
 
@@ -234,6 +239,19 @@ absl::Status Store::UpdateRound(int64_t round,
   })));
   Publish(std::move(all), /*new_order=*/false);
   return absl::OkStatus();
+}
+
+void Store::NoteAbandonedBatches(const StoredRound& round) {
+  const auto note = [&](const Row& row) {
+    const int64_t batches = row.Integer(0);
+    abandoned_ += batches;
+    ABSL_LOG_IF(WARNING, batches > 0) << "height " << round.init.round.block_height
+                                      << " has ended with " << batches << " batches unverified";
+    return absl::OkStatus();
+  };
+  Report(file_.database.Run("SELECT count(*) FROM messages WHERE round = ? AND kind = 0",
+                            {round.number}, note))
+      .IgnoreError();
 }
 
 absl::Status Store::Report(const absl::Status& status) {

@@ -39,7 +39,8 @@ struct StoreStats {
   int64_t verdicts = 0;
   // Since the start of this process:
   int64_t errors = 0;
-  int64_t dropped = 0;  // Proofs and verdicts that were pruned unsent.
+  int64_t dropped = 0;    // Proofs and verdicts that were pruned unsent.
+  int64_t abandoned = 0;  // Batches that had no verdict when their round ended.
 };
 
 // Thread-safe. A change is on the disk when its call returns OK, and has no effect otherwise.
@@ -89,6 +90,7 @@ class Store {
   absl::Status Write(const std::function<absl::Status(Database&)>& write);
   absl::Status UpdateRound(int64_t round, const std::function<absl::Status(StoredRound&)>& update);
 
+  void NoteAbandonedBatches(const StoredRound& round);  // Needs disk_mutex_.
   absl::Status Report(const absl::Status& status);
   void Publish(std::vector<StoredRound> rounds, bool new_order);
 
@@ -96,6 +98,7 @@ class Store {
   Wakeup changes_;
   std::atomic<int64_t> errors_ = 0;
   std::atomic<int64_t> dropped_ = 0;
+  std::atomic<int64_t> abandoned_ = 0;
   std::mutex disk_mutex_;  // Taken before the other, and held by whoever changes rounds_.
   StoredFile file_ ABSL_GUARDED_BY(disk_mutex_);
   mutable std::mutex rounds_mutex_;

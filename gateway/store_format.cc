@@ -12,7 +12,7 @@ namespace {
 int64_t Checksum(const StoredRound& round, const std::string& init_json) {
   return RowChecksum(absl::StrCat(round.number, " ", round.started, " ", init_json, " ",
                                   static_cast<int>(round.phase), " ", round.collecting ? 1 : 0, " ",
-                                  round.prover_round, " ", round.cursor));
+                                  round.prover_round, " ", round.cursor, " ", round.order_time));
 }
 
 int64_t Checksum(int64_t round, const Proof& proof, int64_t sent) {
@@ -35,7 +35,8 @@ absl::StatusOr<StoredRound> RoundOf(const Row& row) {
   round.collecting = row.Integer(4) != 0;
   round.prover_round = row.Text(5);
   round.cursor = row.Integer(6);
-  if (row.Integer(7) != Checksum(round, init_json)) return Damaged("a round fails its checksum");
+  round.order_time = row.Integer(7);
+  if (row.Integer(8) != Checksum(round, init_json)) return Damaged("a round fails its checksum");
   absl::StatusOr<RoundFile> init = ParseRoundFile(init_json);
   if (!init.ok()) return Damaged(init.status().message());
   round.init = *std::move(init);
@@ -64,7 +65,8 @@ absl::Status CreateTables(Database& database) {
 CREATE TABLE rounds (
   number INTEGER PRIMARY KEY, started INTEGER NOT NULL, init_json TEXT NOT NULL,
   phase INTEGER NOT NULL, collecting INTEGER NOT NULL,
-  prover_round TEXT NOT NULL, cursor INTEGER NOT NULL, checksum INTEGER NOT NULL);
+  prover_round TEXT NOT NULL, cursor INTEGER NOT NULL, order_time INTEGER NOT NULL,
+  checksum INTEGER NOT NULL);
 CREATE TABLE proofs (
   round INTEGER, nonce INTEGER, distance REAL NOT NULL, sent INTEGER NOT NULL,
   checksum INTEGER NOT NULL,
@@ -96,10 +98,10 @@ absl::StatusOr<std::vector<StoredRound>> ReadAndCheck(Database& database) {
 
 absl::Status WriteRound(Database& database, const StoredRound& round) {
   const std::string init_json = RoundToJson(round.init).ToString();
-  return database.Run(
-      "INSERT OR REPLACE INTO rounds VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-      {round.number, round.started, init_json, static_cast<int64_t>(round.phase),
-       int64_t{round.collecting}, round.prover_round, round.cursor, Checksum(round, init_json)});
+  return database.Run("INSERT OR REPLACE INTO rounds VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                      {round.number, round.started, init_json, static_cast<int64_t>(round.phase),
+                       int64_t{round.collecting}, round.prover_round, round.cursor,
+                       round.order_time, Checksum(round, init_json)});
 }
 
 absl::StatusOr<int64_t> DeleteRound(Database& database, int64_t round) {

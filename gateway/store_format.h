@@ -33,6 +33,7 @@ struct StoredRound {
   bool collecting = false;        // The prover may be running it, or hold proofs past the cursor.
   std::string prover_round;       // The prover's id for it; empty until that is known.
   int64_t cursor = 0;
+  int64_t order_time = 0;  // When its Init or its phase was last set, in Unix seconds.
 };
 
 namespace store_format {

@@ -195,6 +195,29 @@ TEST_F(GatewayDelivery, AStopWhileTheProverIsAwayReachesItLater) {
   EXPECT_TRUE(node.AwaitMetric(R"(peer_up{peer="prover"})", 1));
 }
 
+TEST_F(GatewayDelivery, AfterALongOutageTheChainApiStartsTheNextRound) {
+  receiver.Listen();
+  ASSERT_OK(node.StartProver());
+  ASSERT_OK(node.StartGateway());
+  node.go.RunGenerate(TinyInit(400, receiver.url()));
+  ASSERT_TRUE(AwaitMoreProofs());
+  node.gateway->process().Signal(SIGTERM);
+  ASSERT_EQ(node.gateway->process().Wait(), 0);
+  ASSERT_OK(node.StartGateway({"--resume-within", "0"}));
+  ASSERT_NO_FATAL_FAILURE(ExpectEveryProofOnce(400));
+  EXPECT_EQ(node.go.RunGenerate(TinyInit(440, receiver.url())), "state pow/init/generate");
+}
+
+TEST_F(GatewayDelivery, BatchesLeftWhenTheirRoundEndsAreCounted) {
+  ASSERT_OK(node.StartGateway());
+  AskForVerdict(TinyInit(360, receiver.url()), "03aa");
+  AskForVerdict(TinyInit(400, receiver.url()), "03aa");
+  AskForVerdict(TinyInit(400, receiver.url()), "03ef");
+  node.go.Post("/stop");
+  EXPECT_EQ(node.Metric(R"(verifications_total{outcome="abandoned"})"), 3);
+  EXPECT_THAT(node.log(), HasSubstr("height 400 has ended with 2 batches unverified"));
+}
+
 TEST_F(GatewayDelivery, HoldsBackProofsWithinTheMargin) {
   receiver.Listen();
   ASSERT_OK(node.StartProver());

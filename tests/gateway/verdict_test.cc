@@ -113,12 +113,13 @@ TEST_F(GatewayVerdicts, EchoTheBatchInTheChainApisForm) {
   batch.node_id = 7;
   const ValidatedBatch verdict = VerdictOn(batch);
   ASSERT_THAT(verdict.batch.proofs, SizeIs(2));
+  ASSERT_LT(verdict.batch.proofs[1].distance, network.init.round.r_target);  // It passes by luck.
   EXPECT_EQ(
       receiver.received().back().body,
       absl::StrReplaceAll(
           R"({"public_key":"KEY","block_hash":"HASH","block_height":400,)"
           R"("nonces":[9223372036854775807,-1],"dist":[FIRST,SECOND],"node_id":7,)"
-          R"("received_dist":[1.5,0.5],"r_target":TARGET,"fraud_threshold":0.25,"n_invalid":2,)"
+          R"("received_dist":[1.5,0.5],"r_target":TARGET,"fraud_threshold":0.25,"n_invalid":1,)"
           R"("probability_honest":CHANCE,"fraud_detected":true})",
           {{"KEY", batch.public_key},
            {"HASH", batch.block_hash},

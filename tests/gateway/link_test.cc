@@ -1,0 +1,70 @@
+// The gateway's threads, in this process, against peers that hang.
+#include <atomic>
+
+#include "absl/cleanup/cleanup.h"
+#include "gateway/lanes.h"
+#include "gateway/prover_link.h"
+#include "tests/prover/harness.h"
+
+namespace spherepow::gateway {
+namespace {
+
+using testing::WaitUntil;
+
+class GatewayThreads : public ::testing::Test {
+ protected:
+  const testing::TempDir files;
+  const std::unique_ptr<Store> store = Store::Open(files.Path(""), 2).value();
+  Context context{{.margin = 0}, *store};
+};
+
+TEST_F(GatewayThreads, AHungDeviceDelaysNoOtherDevicesLastProofs) {
+  const auto hung = testing::FakeEngine::Make({.device = "fake:0"});
+  const auto sound =
+      testing::FakeEngine::Make({.device = "fake:1", .nonce_time = absl::Milliseconds(1)});
+  hung->Pause();
+  ProverOptions options = testing::TestOptions();
+  // So the sound device commits only at the stop, which never ends.
+  options.check_interval = options.device_timeout = absl::Hours(1);
+  options.batch_grace = options.stop_timeout = absl::Hours(1);
+  const auto prover = testing::OpenProver({hung, sound}, options);
+  ProverLink link(context, *prover);
+  const absl::Cleanup end = [&] {
+    context.BeginShutdown();
+    hung->Resume();
+  };
+
+  const RoundFile init = {.round = testing::FirstNonces(1).round};
+  ASSERT_OK(store->Begin(init, Phase::kGenerating));
+  ASSERT_TRUE(
+      WaitUntil([&] { return hung->counts().waiting == 1 && sound->counts().nonces > 500; }));
+  const int64_t early = testing::Current(*prover).proofs;
+  ASSERT_OK(store->Begin(init, Phase::kValidating));
+  EXPECT_TRUE(WaitUntil([&] { return store->stats().unsent_proofs > early; }));
+  EXPECT_EQ(testing::Current(*prover).phase, spherepow::Phase::kStopping);
+}
+
+TEST_F(GatewayThreads, ARetryOfAHigherRankGoesAheadOfOlderOnes) {
+  constexpr int kDead = 200;
+  std::atomic<int> dead_tries = 0;
+  std::atomic<int> tries = 0;
+  const auto fail = [&] {
+    ++dead_tries;
+    return absl::UnavailableError("gone");
+  };
+  const auto fail_once = [&] {
+    return ++tries == 1 ? absl::UnavailableError("busy") : absl::OkStatus();
+  };
+  const Lanes lanes(context, [&] {
+    std::vector<Task> tasks(kDead, {.lane = "", .name = "an old task", .run = fail, .rank = 1});
+    for (int i = 0; i < kDead; ++i) tasks[i].lane = std::to_string(i);
+    if (tries < 2) tasks.push_back({"new", "a new task", fail_once, 2});
+    return tasks;
+  });
+  EXPECT_TRUE(WaitUntil([&] { return tries == 2; }));
+  context.BeginShutdown();
+  EXPECT_LT(dead_tries, kDead);
+}
+
+}  // namespace
+}  // namespace spherepow::gateway
