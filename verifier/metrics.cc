@@ -30,7 +30,8 @@ void WriteVerifierMetrics(const VerifierStats& stats, MetricWriter& writer) {
                                        {"fraud", stats.fraud},
                                        {"could_not_verify", stats.could_not_verify},
                                        {"bad_input", stats.bad_input},
-                                       {"overloaded", stats.overloaded}}) {
+                                       {"overloaded", stats.overloaded},
+                                       {"cancelled", stats.cancelled}}) {
     writer.Counter("spherepow_verifier_verdicts_total", "Verifications, by how they ended.", count,
                    {{"outcome", outcome}});
   }

@@ -70,6 +70,7 @@ struct VerifierStats {
   int64_t could_not_verify = 0;
   int64_t bad_input = 0;
   int64_t overloaded = 0;
+  int64_t cancelled = 0;  // By the caller, who no longer needed the verdict.
   std::vector<VerifierDeviceStats> devices;
 };
 

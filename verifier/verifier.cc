@@ -126,6 +126,8 @@ absl::StatusOr<Verdict> Verifier::Verify(const VerifyRequest& request, const Cal
     ++(verdict->fraud ? stats_.fraud : stats_.honest);
   } else if (absl::IsInvalidArgument(verdict.status())) {
     ++stats_.bad_input;
+  } else if (absl::IsCancelled(verdict.status())) {
+    ++stats_.cancelled;
   } else {
     ++(overloaded ? stats_.overloaded : stats_.could_not_verify);
   }

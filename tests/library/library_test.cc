@@ -9,6 +9,7 @@
 #include "common/arithmetic/id.h"
 #include "common/engine/reference/reference_engine.h"
 #include "common/files/proofs_file.h"
+#include "common/numeric/float_environment.h"
 #include "spherepow/verifier.h"
 
 namespace spherepow {
@@ -60,6 +61,15 @@ TEST_F(Library, JudgesHonestProofsHonest) {
   EXPECT_THAT(Verify(R"({"sample": 2, "seed": "s", "distances": true, "timeout": 600})"),
               Pair(SPHEREPOW_HONEST, AllOf(HasSubstr(R"("checked":2)"), HasSubstr(R"("seed":"s")"),
                                            HasSubstr(R"("recomputed":[{)"))));
+}
+
+TEST_F(Library, TheHostsRoundingModeChangesNoVerdictAndIsKept) {
+  for (const int mode : {FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO}) {
+    const ScopedFloatEnvironment restore;
+    std::fesetround(mode);
+    EXPECT_EQ(Verify().first, SPHEREPOW_HONEST);
+    EXPECT_EQ(std::fegetround(), mode);
+  }
 }
 
 TEST_F(Library, OneChangedBitIsFraudOnlyUnderTheExactRule) {

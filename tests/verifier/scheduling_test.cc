@@ -141,6 +141,8 @@ TEST(Scheduling, ADeadlineOrACancellationStopsTheWork) {
     if (by_deadline) clock.Advance(absl::Seconds(1));
     EXPECT_EQ(verdict.get().status().code(),
               by_deadline ? StatusCode::kDeadlineExceeded : StatusCode::kCancelled);
+    EXPECT_EQ(rig->stats().could_not_verify, by_deadline ? 1 : 0);
+    EXPECT_EQ(rig->stats().cancelled, by_deadline ? 0 : 1);
     ASSERT_TRUE(WaitUntil([&] { return rig.engine().counts().waiting == 0; }));
     rig.engine().Resume();
     EXPECT_EQ(Outcome(rig->Verify(Everything(1))), "honest");

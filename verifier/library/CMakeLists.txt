@@ -15,5 +15,7 @@ set_target_properties(spherepow_shared PROPERTIES
   LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 if(DEPS)
   # The environment's linker would look for the library's own dependencies under its sysroot.
-  target_link_options(spherepow_shared INTERFACE $<BUILD_INTERFACE:LINKER:-rpath-link,${DEPS}/lib>)
+  foreach(folder ${DEPS}/lib ${CUDAToolkit_LIBRARY_DIR})
+    target_link_options(spherepow_shared INTERFACE $<BUILD_INTERFACE:LINKER:-rpath-link,${folder}>)
+  endforeach()
 endif()

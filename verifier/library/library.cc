@@ -12,6 +12,7 @@
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
 #include "common/engine/registry.h"
+#include "common/numeric/float_environment.h"
 #include "spherepow/verifier.h"
 #include "verifier/devices.h"
 #include "verifier/documents.h"
@@ -50,6 +51,7 @@ absl::StatusOr<int64_t> ReadCount(const Json& options, const char* key, int64_t 
 }
 
 absl::StatusOr<std::unique_ptr<Verifier>> Create(const char* options_text) {
+  const ScopedFloatEnvironment environment;  // The devices' threads inherit it.
   SP_ASSIGN_OR_RETURN(const Json json, ParseOptions(options_text, {"engine", "device", "threads",
                                                                    "memory_limit", "models"}));
   EngineChoice choice;
@@ -120,6 +122,8 @@ struct Judgement {
 absl::StatusOr<Judgement> Verify(spherepow_verifier* verifier, Bytes round_bytes,
                                  Bytes proofs_bytes, const char* options_text) {
   if (verifier == nullptr) return absl::InvalidArgumentError("verifier is null");
+  // In the host's rounding mode, a claim could be read one bit off.
+  const ScopedFloatEnvironment environment;
   SP_ASSIGN_OR_RETURN(const Json options, ParseOptions(options_text, {"rule", "sample", "seed",
                                                                       "distances", "timeout"}));
   SP_ASSIGN_OR_RETURN(const absl::Time deadline, DeadlineOfOptions(options));
@@ -162,14 +166,7 @@ spherepow_verifier* spherepow_verifier_create(const char* options, char** error)
   return nullptr;
 }
 
-void spherepow_verifier_destroy(spherepow_verifier* verifier) {
-  if (verifier == nullptr) return;
-  // The thread of a hung device could never be joined.
-  if (std::ranges::none_of(verifier->core->stats().devices,
-                           &spherepow::VerifierDeviceStats::hung)) {
-    delete verifier;
-  }
-}
+void spherepow_verifier_destroy(spherepow_verifier* verifier) { delete verifier; }
 
 spherepow_outcome spherepow_verify(spherepow_verifier* verifier, const char* round,
                                    size_t round_size, const char* proofs, size_t proofs_size,
