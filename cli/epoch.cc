@@ -79,6 +79,7 @@ class EpochCommand final : public Command {
   }
 
   void AddOptions(Options options) override {
+    options_ = options;
     options.Add("--round", &round_path_, "Gives the shape, profile, first r_target and height")
         .Value("FILE");
     options.Add("--fleet", &fleet_path_, "Lists the participants and verifiers").Value("FILE");
@@ -90,6 +91,7 @@ class EpochCommand final : public Command {
     options.Add("--count", &plan_.count, "A fixed number of nonces for each prover");
     options.Add("--sample", &plan_.terms.sample_size, "Proofs to check for each participant");
     options.Add("--wanted", &plan_.terms.wanted_proofs, "Proofs wanted an epoch; 0 keeps r_target");
+    options.Add("--max-proofs", &plan_.max_proofs, "Taken from one participant in an epoch");
     options.Add("--grace", &grace_, "For delivering proofs after the window").Value("SECONDS");
     options.Add("--patience", &patience_, "With a service that is down").Value("SECONDS");
     options.Add("--verify-timeout", &verify_timeout_, "For an epoch's verdicts").Value("SECONDS");
@@ -129,6 +131,7 @@ class EpochCommand final : public Command {
     SP_RETURN_IF_ERROR(CheckRange("--count", plan_.count.value_or(1), 1, INT64_MAX));
     SP_RETURN_IF_ERROR(CheckRange("--sample", plan_.terms.sample_size, 1, kMaxProofs));
     SP_RETURN_IF_ERROR(CheckRange("--wanted", plan_.terms.wanted_proofs, 0, INT64_MAX));
+    SP_RETURN_IF_ERROR(CheckRange("--max-proofs", plan_.max_proofs, 1, INT64_MAX));
     for (const std::string& hash : block_hashes_) {
       SP_RETURN_IF_ERROR(ValidateText("--block-hash", hash));
     }
@@ -195,9 +198,11 @@ class EpochCommand final : public Command {
     };
     SP_ASSIGN_OR_RETURN(epoch::Driver driver, epoch::Driver::Create(plan_, fleet, client_, key));
     const Record& record = driver.record();
-    output.Print(
-        JsonObject().Add("event", "began").Add("signer", record.signer).Add("record", record_path_),
-        absl::StrCat("signer ", record.signer, "\nrecord ", Quoted(record_path_), "\n"));
+    JsonObject began;
+    began.Add("event", "began").Add("signer", record.signer).Add("record", record_path_);
+    output.Print(began.Add("terms", TermsToJson(record.terms)),
+                 absl::StrCat("signer ", record.signer, "\nrecord ", Quoted(record_path_), "\n",
+                              DescribeTerms(record.terms), "\n"));
     CatchInterrupts();
     for (; std::cmp_less(index, epochs_); ++index) {
       std::optional<std::string> block_hash;
@@ -230,10 +235,13 @@ class EpochCommand final : public Command {
   absl::StatusOr<ExitStatus> Replay(const Output& output) {
     SP_RETURN_IF_ERROR(Require(
         !signer_.empty(), "--replay needs --signer, from a source other than the record itself"));
-    SP_RETURN_IF_ERROR(Require(round_path_.empty() && fleet_path_.empty() && !local_ &&
-                                   key_path_.empty() && record_path_.empty(),
-                               "--round, --fleet, --local, --key and --record do not go with "
-                               "--replay, which takes everything from the record"));
+    for (const char* option : {"--round", "--fleet", "--local", "--local-verifiers", "--epochs",
+                               "--block-hash", "--seconds", "--count", "--sample", "--wanted",
+                               "--max-proofs", "--grace", "--patience", "--key", "--record"}) {
+      SP_RETURN_IF_ERROR(Require(
+          !options_->Given(option),
+          absl::StrCat(option, " does not go with --replay, which takes all from the record")));
+    }
     SP_RETURN_IF_ERROR(SetSeconds("--verify-timeout", verify_timeout_, &plan_.pace.verify_timeout));
     SP_ASSIGN_OR_RETURN(const epoch::PublicKey signer, epoch::PublicKey::Load(signer_));
     SP_ASSIGN_OR_RETURN(const Record record, epoch::ReadRecord(replay_path_));
@@ -248,16 +256,19 @@ class EpochCommand final : public Command {
       });
     }
     if (!status.ok() && !absl::IsDataLoss(status)) return status;
+    if (status.ok()) output.Print(DescribeTerms(record.terms) + "\n");
     for (size_t i = 0; status.ok() && i < record.epochs.size(); ++i) {
       output.Print(ResultToJson(record, i), ResultTable(record, i));
     }
     JsonObject json;
     json.Add("event", "replayed").Add("agrees", status.ok()).Add("problem", status.message());
+    if (status.ok()) json.Add("terms", TermsToJson(record.terms));
     output.Print(json, status.ok() ? "the replay agrees with the record"
                                    : absl::StrCat("the record is false: ", status.message()));
     return status.ok() ? kExitSuccess : kExitFraud;
   }
 
+  std::optional<Options> options_;
   epoch::Plan plan_;
   std::string round_path_;
   std::string fleet_path_;

@@ -17,9 +17,6 @@ namespace {
 
 using Stub = v1::VerifierService::Stub;
 
-// Enough to keep a verifier busy, and far fewer than its queue holds.
-constexpr size_t kCallsPerVerifier = 4;
-
 // A reply counts only if it is about our sample, and its verdict follows from its own distances.
 absl::StatusOr<Vote> ReadVote(const VerifyRequest& request, const v1::VerifyResponse& reply) {
   SP_ASSIGN_OR_RETURN(const Verdict verdict, FromProto(reply));
@@ -84,10 +81,15 @@ class Ballot {
     bool given_up = false;
   };
 
+  bool IsOutOfPatience(const Lane& lane) const {
+    return lane.failing_since && calls_.elapsed() - *lane.failing_since >= pace_.patience;
+  }
+
   void Ask(size_t v) {
     Lane& lane = lanes_[v];
-    while (!lane.given_up && !lane.waiting.empty() && lane.asked.size() < kCallsPerVerifier &&
-           calls_.elapsed() >= lane.retry_at) {
+    while (!lane.given_up && !lane.waiting.empty() &&
+           std::ssize(lane.asked) < verifiers_[v].calls && calls_.elapsed() >= lane.retry_at &&
+           (lane.asked.empty() || !IsOutOfPatience(lane))) {
       const size_t r = lane.waiting.front();
       lane.waiting.pop_front();
       if (settled_[r]) continue;
@@ -116,9 +118,7 @@ class Ballot {
     lane.retry_at = now + kRetryPause;
     if (!lane.failing_since) lane.failing_since = now;
     // One that still works on another of our calls is busy, not down.
-    if (now - *lane.failing_since >= pace_.patience && lane.asked.empty()) {
-      GiveUp(v, votes_[r][v].problem);
-    }
+    if (IsOutOfPatience(lane) && lane.asked.empty()) GiveUp(v, votes_[r][v].problem);
   }
 
   void GiveUp(size_t v, const std::string& problem) {

@@ -14,6 +14,10 @@
 namespace spherepow::epoch {
 namespace {
 
+// Over twice an honest prover's largest. One thread reads them all, so larger ones would let a
+// prover starve the others' streams.
+constexpr int kLargestProverReplyBytes = 256 << 10;
+
 double Seconds(absl::Duration duration) {
   return static_cast<double>(absl::ToInt64Microseconds(duration)) / 1e6;
 }
@@ -60,6 +64,7 @@ absl::StatusOr<Driver> Driver::Create(Plan plan, Fleet fleet, const ClientOption
   driver.record_.terms = driver.plan_.terms;
   driver.record_.verifiers = std::move(fleet.verifiers);
   ClientOptions options = client;
+  options.max_reply_bytes = kLargestProverReplyBytes;
   for (const Participant& participant : driver.participants_) {
     for (const std::string& address : participant.provers) {
       options.server = address;
@@ -67,6 +72,7 @@ absl::StatusOr<Driver> Driver::Create(Plan plan, Fleet fleet, const ClientOption
       Connect(*driver.provers_.back());
     }
   }
+  options = client;
   for (const Voter& voter : driver.record_.verifiers) {
     options.server = voter.address;
     SP_ASSIGN_OR_RETURN(driver.verifiers_.emplace_back(), MakeChannel(options));
@@ -123,6 +129,7 @@ void Driver::GatherProofs(Epoch& epoch) const {
   for (size_t i = 0; i < participants_.size(); ++i) {
     const Participant& participant = participants_[i];
     const int64_t nodes = std::ssize(participant.provers);
+    const auto room = std::make_shared<int64_t>(plan_.max_proofs);
     for (int64_t node = 0; node < nodes; ++node) {
       assignments.push_back(
           {.channel = provers_[assignments.size()],
@@ -130,7 +137,7 @@ void Driver::GatherProofs(Epoch& epoch) const {
            .intake = {.r_target = epoch.r_target,
                       .arithmetic = record_.terms.arithmetic,
                       .split = {{node, nodes}, participant.count ? participant.count : plan_.count},
-                      .capacity = kMaxProofs}});
+                      .room = room}});
     }
   }
   epoch.start_time = absl::FormatTime("%Y-%m-%dT%H:%M:%E3SZ", absl::Now(), absl::UTCTimeZone());

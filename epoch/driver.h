@@ -29,6 +29,7 @@ struct Plan {
   int64_t block_height = 0;
   double r_target = 0;
   std::optional<int64_t> count = {};  // Nonces for each prover. Without it, they use the window.
+  int64_t max_proofs = kMaxProofs;    // Of one participant in one epoch.
   Pace pace = {};
   std::function<void(Milestone, const Epoch&)> publish = [](Milestone, const Epoch&) {};
 };

@@ -51,12 +51,14 @@ class FleetReader {
   absl::StatusOr<Voter> ReadVoter(const Json& json) {
     Voter voter;
     if (!json.is_string()) {
-      SP_RETURN_IF_ERROR(CheckObject(json, {"address", "weight"}));
+      SP_RETURN_IF_ERROR(CheckObject(json, {"address", "weight", "calls"}));
       SP_RETURN_IF_ERROR(json.Get<std::string>("address").status());
       SP_ASSIGN_OR_RETURN(voter.weight, json.Get("weight", voter.weight));
       if (voter.weight < 1 || voter.weight > kMaxVerifierWeight) {
         return json.Find("weight")->MustBe(absl::StrCat("from 1 to ", kMaxVerifierWeight));
       }
+      SP_ASSIGN_OR_RETURN(voter.calls, json.Get("calls", voter.calls));
+      if (voter.calls < 1) return json.Find("calls")->MustBe("at least 1");
     }
     SP_ASSIGN_OR_RETURN(voter.address, ReadAddress(json.Find("address").value_or(json)));
     return voter;

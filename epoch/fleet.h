@@ -22,6 +22,8 @@ struct Participant {
 struct Voter {
   std::string address;  // A verifier's HOST:PORT.
   int64_t weight = 1;
+  // At once. The default keeps one replica busy, and is far fewer than its queue holds.
+  int64_t calls = 4;
 };
 
 struct Fleet {

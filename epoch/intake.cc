@@ -24,10 +24,11 @@ void Intake::Add(std::span<const int64_t> nonces, std::span<const double> distan
       Drop(1, "a distance that is not from 0 to below r_target");
     } else if (proofs.contains(nonces[i])) {
       ++repeats;
-    } else if (std::ssize(proofs) >= capacity) {
-      Drop(1, "more proofs than one prover may");
+    } else if (*room == 0) {
+      Drop(1, "more proofs than --max-proofs allows");
     } else {
       proofs.emplace(nonces[i], distances[i]);
+      --*room;
     }
   }
 }

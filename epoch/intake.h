@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -16,7 +17,8 @@ struct Intake {
   double r_target = 0;
   std::string arithmetic = {};
   NonceSplit split = {};
-  int64_t capacity = 0;  // Proofs beyond so many are dropped, so that a flood takes no more memory.
+  // How many more proofs its participant may deliver, so that a flood takes no more memory.
+  std::shared_ptr<int64_t> room = {};
 
   std::map<int64_t, double> proofs = {};  // Each nonce with its first admissible claim.
   int64_t repeats = 0;

@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "common/base/text.h"
+#include "common/files/round_file.h"
 #include "common/protocol/difficulty.h"
 #include "epoch/rules.h"
 
@@ -61,6 +62,20 @@ ProvenRate RateOf(int64_t weight, double pass_rate, double seconds) {
   const double reach = std::sqrt(shift * (2 * proofs + shift));
   const double scale = 1 / (pass_rate * seconds);
   return {proofs * scale, (proofs + shift - reach) * scale, (proofs + shift + reach) * scale};
+}
+
+JsonObject TermsToJson(const Terms& terms) {
+  return JsonObject()
+      .Add("params", ShapeToJson(terms.shape))
+      .Add("profile", ProfileName(terms.profile))
+      .Add("arithmetic", terms.arithmetic)
+      .Add("sample_size", terms.sample_size)
+      .Add("wanted_proofs", terms.wanted_proofs);
+}
+
+std::string DescribeTerms(const Terms& terms) {
+  return absl::StrCat(DescribeShape(terms.shape), ", profile ", ProfileName(terms.profile),
+                      ", samples of ", terms.sample_size);
 }
 
 JsonObject MilestoneToJson(Milestone milestone, size_t number, const Epoch& epoch) {

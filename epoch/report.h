@@ -20,6 +20,10 @@ struct ProvenRate {
 // From the score interval of a binomial's unknown number of trials. All 0 without weight.
 ProvenRate RateOf(int64_t weight, double pass_rate, double seconds);
 
+// What holds for every epoch of a record.
+JsonObject TermsToJson(const Terms& terms);
+std::string DescribeTerms(const Terms& terms);
+
 // `number` counts from 1.
 JsonObject MilestoneToJson(Milestone milestone, size_t number, const Epoch& epoch);
 

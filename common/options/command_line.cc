@@ -70,7 +70,7 @@ CLI::Option* AddParsed(CLI::App* app, const std::string& name, Target* target,
     *target = *value;
     return true;
   };
-  return app->add_option(name, CLI::callback_t(store), help)->type_name(value_name);
+  return app->add_option(name, CLI::callback_t(store), help)->type_name(value_name)->take_last();
 }
 
 template <typename T, typename Target>
@@ -156,6 +156,9 @@ absl::Status ApplyConfig(const std::string& path, const std::vector<CLI::Option*
     if (!seen.insert(name).second) return absl::InvalidArgumentError(name + " is given twice");
     SP_ASSIGN_OR_RETURN(const std::vector<std::string> texts, ConfigValues(*value));
     CLI::Option* option = options[known - names.begin()];
+    if (texts.size() > 1 && option->get_expected_max() == 1) {
+      return absl::InvalidArgumentError(option->get_name() + " takes one value, not a list");
+    }
     if (option->count() == 0 && !texts.empty()) option->add_result(texts);
   }
   return absl::OkStatus();
@@ -231,6 +234,8 @@ Option Options::AddBytes(const std::string& name, int64_t* target, const std::st
       AddParsed(app_, name, target, help, ParseBytes, "SIZE", "a size such as 4GB or 512MiB"),
       *target);
 }
+
+bool Options::Given(const std::string& name) const { return app_->count(name) > 0; }
 
 CommandLine::CommandLine(const std::string& program, const std::string& summary,
                          const std::string& example)

@@ -47,6 +47,9 @@ class Options {
   // Bytes, or a number with kB, MB, GB, KiB, MiB or GiB.
   Option AddBytes(const std::string& name, int64_t* target, const std::string& help);
 
+  // After the parsing: whether this declared option was given.
+  bool Given(const std::string& name) const;
+
  private:
   CLI::App* app_;
 };

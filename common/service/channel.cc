@@ -15,8 +15,7 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> MakeChannel(const ClientOptions& 
     if (!options.tls.enabled()) return absl::InvalidArgumentError("tls-server-name needs tls-ca");
     arguments.SetSslTargetNameOverride(options.server_name);
   }
-  // A verdict can list every proof of its request twice.
-  arguments.SetMaxReceiveMessageSize(2 * kMaxMessageBytes);
+  arguments.SetMaxReceiveMessageSize(options.max_reply_bytes);
   arguments.SetLoadBalancingPolicyName("round_robin");
   // A shell's http_proxy is meant for the internet, not for a fleet's own machines.
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);

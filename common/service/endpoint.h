@@ -39,6 +39,8 @@ struct ClientOptions {
   std::string server = {};  // HOST:PORT.
   TlsOptions tls = {};
   std::string server_name = {};  // Expected in the server's certificate, if not HOST.
+  // A verdict can list every proof of its request twice.
+  int max_reply_bytes = 2 * kMaxMessageBytes;
 };
 
 struct HostPort {

@@ -40,6 +40,11 @@ class Settings : public ::testing::Test {
   int64_t size_ = 0;
 };
 
+TEST_F(Settings, TheLastOfARepeatedFlagHolds) {
+  ASSERT_EQ(Parse({"--test-count", "1", "--test-count=2"}), "");
+  EXPECT_EQ(count_, 2);
+}
+
 TEST_F(Settings, FlagsOverrideVariablesWhichOverrideTheFile) {
   const std::string config =
       "\ufeff{\"test_count\": 1.0,\r\n\"test-flag\": true, \"test-names\": [\"a\", \"b\"], "

@@ -173,11 +173,13 @@ TEST_F(EpochCommand, ReplaysARecordOfFormat1) {
       Replay("tests/epoch/record-1.json", "tests/epoch/record-1-signer.pem");
   EXPECT_EQ(result.exit_code, 0) << result.out << result.err;
   EXPECT_THAT(result.out, HasSubstr("the replay agrees"));
+  EXPECT_THAT(result.out, HasSubstr(", samples of "));
 }
 
 TEST_F(EpochCommand, RefusesBadUsageByName) {
   const std::pair<std::string, const char*> cases[] = {
       {"epoch --replay tests/epoch/record-1.json", "--signer"},
+      {"epoch --replay tests/epoch/record-1.json --signer 02 --sample 200", "--sample does not go"},
       {"epoch --round examples/tiny.json", "--fleet or --local"},
       {"epoch --round examples/tiny.json --local 1 --count 0", "--count is 0"},
       {"epoch --round examples/tiny.json --local 1 --seconds -1", "--seconds is -1"},

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cmath>
+#include <mutex>
 
 #include "common/protocol/stream.h"
 #include "epoch/replay.h"
@@ -29,6 +30,16 @@ std::shared_ptr<FakeEngine> EngineWith(Fault fault) {
   auto engine = FakeEngine::Make({});
   engine->SetFault(fault);
   return engine;
+}
+
+Verdict TrueVerdict(const VerifyRequest& request) {
+  std::vector<double> distances;
+  distances.reserve(request.proofs.size());
+  for (const Proof& proof : request.proofs) {
+    distances.push_back(
+        FakeDistance(ModelSpec::ForRound(request.round), request.round.public_key, proof.nonce));
+  }
+  return Judge(request, std::ssize(distances), request.proofs, distances);
 }
 
 class EpochDriver : public ::testing::Test {
@@ -174,7 +185,28 @@ TEST_F(EpochDriver, AProverThatNeverStopsSendingIsCutOff) {
   EXPECT_THAT(entry(0).problem, HasSubstr("no answer in time"));
 }
 
-TEST_F(EpochDriver, AnInterruptionStopsTheProversAndRecordsNothing) {
+TEST_F(EpochDriver, AnOversizedMessageIsNeverRead) {
+  plan_.pace.window = plan_.pace.grace = absl::Seconds(2);
+  Join("floods", [](ProofUpdate update, const ProofSink& send) {
+    update.proofs.resize(100'000, {0, 1.0});
+    return send(update);
+  });
+  ASSERT_OK(Run());
+  EXPECT_EQ(entry(0).repeats + entry(0).dropped + entry(0).weight, 0);
+  EXPECT_NE(entry(0).problem, "");
+}
+
+TEST_F(EpochDriver, AParticipantsProversShareItsLimitOnProofs) {
+  plan_.max_proofs = 10;
+  fleet_.participants = {{"a", {peers_.Prover(engine_), peers_.Prover(engine_)}}};
+  Join("b");
+  ASSERT_OK(Run());
+  EXPECT_EQ(entry(0).weight, 10);
+  EXPECT_EQ(entry(0).dropped, std::ssize(Truth(0, 2 * kCount)) - 10);
+  EXPECT_EQ(entry(1).weight, 10);
+}
+
+TEST_F(EpochDriver, AnInterruptionStopsTheProvers) {
   plan_.count.reset();
   const auto slow = FakeEngine::Make({.nonce_time = absl::Milliseconds(1)});
   const auto interrupt = [this](const ProofUpdate& update, const ProofSink& send) {
@@ -197,6 +229,51 @@ TEST_F(EpochDriver, AMajorityOutvotesALiarAndWaitsForNobodyElse) {
                       {peers_.Verifier(engine_), 3}};
   ASSERT_OK(Run());
   for (int i = 0; i < 6; ++i) EXPECT_EQ(entry(i).weight, std::ssize(Truth(i)));
+}
+
+TEST_F(EpochDriver, AnEntryGetsAsManyCallsAtOnceAsItAsksFor) {
+  for (const char* key : {"a", "b", "c", "d", "e", "f"}) Join(key);
+  const auto answer_when_all_have_come = [this](const VerifyRequest& request) {
+    ++step_;
+    EXPECT_TRUE(WaitUntil([this] { return step_ == 6; }));
+    return TrueVerdict(request);
+  };
+  fleet_.verifiers = {{.address = peers_.ScriptedVerifier(answer_when_all_have_come), .calls = 6}};
+  ASSERT_OK(Run());
+  EXPECT_THAT(last().entries, ::testing::Each(Field(&Entry::verdict, kHonest)));
+}
+
+TEST_F(EpochDriver, AReplyThatContradictsItselfIsNoVote) {
+  Join("a");
+  plan_.pace.patience = absl::Seconds(2);
+  const std::pair<const char*, std::function<void(Verdict&)>> faults[] = {
+      {"other nonces", [](Verdict& verdict) { ++verdict.recomputed[0].nonce; }},
+      {"does not follow", [](Verdict& verdict) { verdict.fraud = true; }}};
+  for (const auto& fault : faults) {
+    fleet_.verifiers = {
+        {peers_.ScriptedVerifier([spoil = fault.second](const VerifyRequest& request) {
+          Verdict verdict = TrueVerdict(request);
+          spoil(verdict);
+          return verdict;
+        })}};
+    ASSERT_OK(Run());
+    EXPECT_EQ(entry(0).verdict, kUnverified);
+    EXPECT_THAT(entry(0).votes.at(0).problem, HasSubstr(fault.first));
+  }
+}
+
+TEST_F(EpochDriver, PatienceAlsoEndsWithAVerifierThatFailsSlowly) {
+  for (const char* key : {"a", "b", "c"}) Join(key);
+  plan_.pace.patience = absl::Seconds(2);
+  // One failure at a time, so that another call is always in progress.
+  const auto turn = std::make_shared<std::mutex>();
+  fleet_.verifiers = {{peers_.ScriptedVerifier([turn](const VerifyRequest&) {
+    const std::lock_guard lock(*turn);
+    RealClock().SleepFor(absl::Milliseconds(400));
+    return absl::ResourceExhaustedError("no memory");
+  })}};
+  ASSERT_OK(Run());
+  EXPECT_THAT(last().entries, ::testing::Each(Field(&Entry::verdict, kUnverified)));
 }
 
 TEST_F(EpochDriver, ATieIsUnverified) {
@@ -268,26 +345,33 @@ TEST_F(EpochDriver, AReplayCatchesASignerWhoLies) {
   for (const auto& [complaint, change] : lies) {
     EXPECT_THAT(lie(change), Fails(absl::StatusCode::kDataLoss, complaint));
   }
+  const std::pair<const char*, std::function<void(Record&)>> other_lies[] = {
+      {"sample_size", [](Record& r) { r.terms.sample_size = 0; }},
+      {"weight is out of range", [](Record& r) { r.verifiers[0].weight = 0; }},
+      {"votes twice", [](Record& r) { r.verifiers.push_back(r.verifiers[0]); }},
+      {"used again", [](Record& r) { r.epochs[1] = r.epochs[0]; }},
+      {"has not risen", [](Record& r) { std::swap(r.epochs[0], r.epochs[1]); }}};
+  for (const auto& [complaint, change] : other_lies) {
+    Record record = record_;
+    change(record);
+    record.signature = *key_.Sign(SignedText(record));
+    EXPECT_THAT(CheckRecord(record, key_.public_key()),
+                Fails(absl::StatusCode::kDataLoss, complaint));
+  }
 
-  const auto verify = [](const VerifyRequest& request) {
-    std::vector<double> distances;
-    distances.reserve(request.proofs.size());
-    for (const Proof& proof : request.proofs) {
-      distances.push_back(
-          FakeDistance(ModelSpec::ForRound(request.round), request.round.public_key, proof.nonce));
-    }
-    return Judge(request, std::ssize(distances), request.proofs, distances);
-  };
-  EXPECT_OK(CheckVerdicts(record_, verify));
+  EXPECT_OK(CheckVerdicts(record_, TrueVerdict));
   EXPECT_THAT(CheckVerdicts(record_, [](const auto&) { return absl::DataLossError("device"); }),
               Fails(absl::StatusCode::kUnavailable, "could not verify"));
   record_.epochs[1].entries[1].verdict = kFraud;
-  EXPECT_THAT(CheckVerdicts(record_, verify),
+  EXPECT_THAT(CheckVerdicts(record_, TrueVerdict),
               Fails(absl::StatusCode::kDataLoss, "epoch 2, participant \"b\": verdict is fraud"));
 }
 
 TEST(Intake, KeepsOnlyWhatCanCount) {
-  Intake intake{.r_target = 1.4, .arithmetic = "id", .split = {{1, 2}, 10}, .capacity = 3};
+  Intake intake{.r_target = 1.4,
+                .arithmetic = "id",
+                .split = {{1, 2}, 10},
+                .room = std::make_shared<int64_t>(3)};
   const auto add = [&](const std::vector<int64_t>& nonces, const std::vector<double>& distances,
                        const char* arithmetic = "id") {
     intake.Add(nonces, distances, arithmetic);

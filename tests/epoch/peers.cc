@@ -7,10 +7,13 @@
 #include <numeric>
 
 #include "absl/log/absl_check.h"
+#include "common/service/grpc_status.h"
 #include "common/service/server.h"
 #include "prover/prover.h"
 #include "prover/service.h"
+#include "spherepow/v1/verifier.grpc.pb.h"
 #include "verifier/service.h"
+#include "verifier/wire.h"
 
 namespace spherepow::testing {
 namespace {
@@ -43,6 +46,21 @@ class ConductedProver final : public ProverApi {
   Conduct conduct_;
 };
 
+class ScriptedService final : public v1::VerifierService::Service {
+ public:
+  explicit ScriptedService(Answer answer) : answer_(std::move(answer)) {}
+
+  grpc::Status Verify(grpc::ServerContext*, const v1::VerifyRequest* request,
+                      v1::VerifyResponse* response) override {
+    const absl::StatusOr<Verdict> verdict = answer_(FromProto(*request).value());
+    if (verdict.ok()) *response = ToProto(*verdict);
+    return ToGrpc(verdict.status());
+  }
+
+ private:
+  Answer answer_;
+};
+
 // The deleter keeps the service and its core alive until the server has stopped.
 std::shared_ptr<Server> Serve(const std::shared_ptr<void>& core,
                               const std::shared_ptr<grpc::Service>& service) {
@@ -65,6 +83,12 @@ std::string Peers::Verifier(const std::shared_ptr<Engine>& engine) {
   const std::shared_ptr<spherepow::Verifier> verifier =
       Verifier::Create({{engine}}, {.self_test = NoSelfTest}).value();
   const auto server = Serve(verifier, MakeVerifierService(*verifier));
+  held_.push_back(server);
+  return server->address();
+}
+
+std::string Peers::ScriptedVerifier(Answer answer) {
+  const auto server = Serve(nullptr, std::make_shared<ScriptedService>(std::move(answer)));
   held_.push_back(server);
   return server->address();
 }

@@ -8,6 +8,7 @@
 
 #include "common/engine/engine.h"
 #include "prover/api.h"
+#include "verifier/verdict.h"
 
 namespace spherepow::testing {
 
@@ -17,11 +18,15 @@ using Conduct = std::function<absl::Status(ProofUpdate update, const ProofSink& 
 
 absl::Status Honest(const ProofUpdate& update, const ProofSink& send);
 
+using Answer = std::function<absl::StatusOr<Verdict>(const VerifyRequest& request)>;
+
 // Each function returns an address, which is served until this is destroyed. No self-test runs.
 class Peers {
  public:
   std::string Prover(const std::shared_ptr<Engine>& engine, Conduct conduct = Honest);
   std::string Verifier(const std::shared_ptr<Engine>& engine);
+  // A verifier whose every reply is what `answer` gives.
+  std::string ScriptedVerifier(Answer answer);
   // A port that accepts connections and never says a word.
   std::string Silent();
   // A port that refuses connections.

@@ -93,11 +93,12 @@ TEST(EpochKeys, APublicKeyIsTakenInEachUsualForm) {
 TEST(FleetFile, ReadsBothFormsOfAVerifier) {
   ASSERT_OK_AND_ASSIGN(const Fleet fleet, ParseFleetFile(R"({"note": "ignored",
       "participants": [{"public_key": "k", "provers": ["a:1", "[::1]:2"], "count": "5"}],
-      "verifiers": ["v:1", {"address": "w:1", "weight": 3.0}]})"));
+      "verifiers": ["v:1", {"address": "w:1", "weight": 3.0, "calls": 52}]})"));
   EXPECT_THAT(fleet.participants.at(0).provers, ::testing::ElementsAre("a:1", "[::1]:2"));
   EXPECT_EQ(fleet.participants.at(0).count, 5);
   EXPECT_EQ(fleet.verifiers.at(0).weight, 1);
   EXPECT_EQ(fleet.verifiers.at(1).weight, 3);
+  EXPECT_EQ(fleet.verifiers.at(1).calls, 52);
 }
 
 TEST(FleetFile, NamesEachMistake) {
@@ -112,6 +113,7 @@ TEST(FleetFile, NamesEachMistake) {
                                      {"5", "0", "participants[1].count"},
                                      {"w:1", "v:1", "verifiers[1].address"},
                                      {"2", "0", "verifiers[1].weight"},
+                                     {"weight\": 2", "calls\": 0", "verifiers[1].calls"},
                                      {"weight", "wieght", "did you mean weight"}};
   for (const auto& [from, to, complaint] : mistakes) {
     EXPECT_THAT(ParseFleetFile(absl::StrReplaceAll(good, {{from, to}})),
