@@ -82,6 +82,7 @@ verifier:
 gonka:
   enabled: false
   # Where callbacks may go, which is the chain API: HOST, HOST:PORT or ADDRESS/BITS. Required.
+  # Spell a host exactly as poc_callback_url does.
   allowCallback: []
   # The URL of the node that serves inference. $(POD_INDEX) stands for the pod's ordinal.
   inferenceNode: ""

@@ -137,3 +137,33 @@ tests:
         exp_alerts:
           - exp_labels: {job: spherepow, instance: bad, severity: critical}
             exp_annotations: {summary: bad does not answer.}
+      - {eval_time: 6m, alertname: SpherepowMissing}
+
+  - name: a gateway refuses a round and has batches waiting, while another is asked for a stray route
+    interval: 30s
+    input_series:
+      - {series: 'spherepow_gateway_refusals_total{job="spherepow", instance="bad", reason="callback_not_allowed"}', values: 0 1x4}
+      - {series: 'spherepow_gateway_backlog{job="spherepow", instance="bad", kind="batches"}', values: 30x4}
+      - {series: 'spherepow_gateway_refusals_total{job="spherepow", instance="good", reason="unknown_route"}', values: 0 1x4}
+    alert_rule_test:
+      - eval_time: 2m
+        alertname: SpherepowGatewayRefuses
+        exp_alerts:
+          - exp_labels: {job: spherepow, instance: bad, reason: callback_not_allowed, severity: critical}
+            exp_annotations: {summary: bad refused requests as callback_not_allowed.}
+      - eval_time: 2m
+        alertname: SpherepowVerifierBacklog
+        exp_alerts:
+          - exp_labels: {job: spherepow, instance: bad, kind: batches, severity: warning}
+            exp_annotations: {summary: bad has 30 requests in hand.}
+
+  - name: only another job is scraped
+    interval: 30s
+    input_series:
+      - {series: 'up{job="another", instance="foreign"}', values: 1x12}
+    alert_rule_test:
+      - eval_time: 6m
+        alertname: SpherepowMissing
+        exp_alerts:
+          - exp_labels: {job: spherepow, severity: critical}
+            exp_annotations: {summary: No service of spherepow is scraped.}

@@ -53,7 +53,9 @@ groups:
           summary: "{{ $labels.instance }} cannot write its journal."
 
       - alert: SpherepowVerifierBacklog
-        expr: spherepow_verifier_queue_depth{job="spherepow"} > 16
+        expr: >-
+          spherepow_verifier_queue_depth{job="spherepow"} > 16
+          or spherepow_gateway_backlog{job="spherepow", kind="batches"} > 16
         for: 1m
         labels: {severity: warning}
         annotations:
@@ -83,6 +85,15 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} cannot deliver {{ $value }} {{ $labels.kind }} to the chain API."
 
+      # The chain API ignores the status of a POST, so nothing else would show these.
+      - alert: SpherepowGatewayRefuses
+        expr: >-
+          increase(spherepow_gateway_refusals_total{job="spherepow",
+          reason=~"callback_not_allowed|store|queue_full|bad_request"}[10m]) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.instance }} refused requests as {{ $labels.reason }}."
+
       - alert: SpherepowGatewayCutOff
         expr: spherepow_gateway_peer_up{job="spherepow"} == 0
         for: 1m
@@ -96,3 +107,10 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ $labels.instance }} does not answer."
+
+      - alert: SpherepowMissing
+        expr: absent(up{job="spherepow"})
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: "No service of {{ $labels.job }} is scraped."
