@@ -39,7 +39,7 @@ start() {
   services+=($!)
   for _ in {1..3000}; do
     kill -0 "${services[-1]}" 2>/dev/null || break
-    read -r address probes < <(sed -n 's/^listening grpc=\(.*\) metrics=/\1 /p' "$log") || true
+    read -r address probes < <(sed -n 's/^listening [a-z]*=\(.*\) metrics=/\1 /p' "$log") || true
     if [[ -n $probes ]] && is_ready "$probes" 2>/dev/null; then
       echo "spherepow-$name is ready on $address"
       return

@@ -108,6 +108,7 @@ TEST(OneDevice, ThatNeverAnswersIsLeftBehindAtTheEnd) {
   int abandoned = 0;
   ProverOptions options = TestOptions();
   options.clock = clock;
+  options.device_timeout = absl::Minutes(1);
   options.abandoned = [&] { ++abandoned; };
   const auto engine = FakeEngine::Make({.device = "fake:0"});
   engine->Pause();
