@@ -1,0 +1,2 @@
+spherepow_test(docs SOURCES reference_test.cc DEPS spherepow_process_support spherepow_test_support)
+add_dependencies(docs_test spherepow spherepow-gateway spherepow-prover spherepow-verifier)

@@ -1,0 +1,154 @@
+// Keeps docs/options.md and docs/metrics.md in step with the programs, and every link alive.
+#include <gmock/gmock.h>
+
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <regex>
+#include <set>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_split.h"
+#include "tests/support/process.h"
+#include "tests/support/status.h"
+
+namespace spherepow::testing {
+namespace {
+
+using Names = std::set<std::string>;
+using Strings = std::vector<std::string>;
+
+std::string ReadText(const std::filesystem::path& path) {
+  std::ifstream file(path);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
+Strings Lines(const std::string& text) { return absl::StrSplit(text, '\n'); }
+
+// The first group of each match.
+Strings FindAll(const std::string& text, const char* pattern) {
+  const std::regex expression(pattern);
+  return {std::sregex_token_iterator(text.begin(), text.end(), expression, 1), {}};
+}
+
+std::string Anchor(std::string heading) {
+  std::erase_if(heading, [](char c) { return !absl::ascii_isalnum(c) && c != ' ' && c != '-'; });
+  std::ranges::replace(heading, ' ', '-');
+  return absl::AsciiStrToLower(heading);
+}
+
+// Each name in the first column of a section's tables, with the cell beside it. A line that starts
+// with "Also" brings in the sections that it links to.
+std::map<std::string, std::string> Documented(const char* page, const std::string& anchor) {
+  std::map<std::string, std::string> cells;
+  bool inside = false;
+  for (const std::string& line : Lines(ReadText(page))) {
+    if (line.starts_with("## ")) inside = Anchor(line.substr(3)) == anchor;
+    if (inside && line.starts_with("Also ")) {
+      for (const std::string& other : FindAll(line, R"(\(#([\w-]+)\))")) {
+        cells.merge(Documented(page, other));
+      }
+    } else if (inside && line.starts_with("| `")) {
+      const Strings row = absl::StrSplit(line, '|');
+      for (const std::string& name : FindAll(row[1], R"(`([\w-]+)[^`]*`)")) cells[name] = row[2];
+    }
+  }
+  return cells;
+}
+
+void ExpectOptionsAreDocumented(Arguments program) {
+  const std::string name = program.size() == 1 ? program[0] : program[0] + " " + program[1];
+  SCOPED_TRACE(name);
+  EXPECT_THAT(Lines(ReadText("docs/options.md")), ::testing::Contains("## " + name));
+  auto documented = Documented("docs/options.md", Anchor(name));
+  program.emplace_back("--help");
+  const std::string help = RunProgram(program).out;
+  const std::regex declaration(R"(\s{2,10}(?:-\w,\s+)?(--[\w-]+)(?: \S+)?(?: \[([^\]]+)\])?.*)");
+  for (const std::string& line : Lines(help.substr(0, help.find("Example:")))) {
+    std::smatch match;
+    if (!std::regex_match(line, match, declaration)) continue;
+    if (Names{"--help", "--version", "--json"}.contains(match[1])) continue;
+    const auto row = documented.extract(match[1]);
+    if (row.empty()) {
+      ADD_FAILURE() << match[1] << " is not documented";
+    } else if (match[2].matched) {
+      EXPECT_THAT(FindAll(row.mapped(), R"(([\w.:]+))"), ::testing::Contains(match[2].str()))
+          << "the default of " << match[1];
+    }
+  }
+  EXPECT_THAT(documented, ::testing::IsEmpty()) << "these options do not exist";
+}
+
+TEST(Reference, HasEveryOptionWithItsDefault) {
+  for (const char* service : {"spherepow-prover", "spherepow-verifier", "spherepow-gateway"}) {
+    ExpectOptionsAreDocumented({service});
+  }
+  const std::string help = RunProgram({"spherepow", "--help"}).out;
+  const size_t list = help.find("Commands:");
+  const Strings commands = FindAll(help.substr(list, help.find("Example:") - list), R"(\n  (\w+))");
+  EXPECT_THAT(commands, ::testing::IsSupersetOf({"engines", "trace"}));
+  for (const std::string& command : commands) ExpectOptionsAreDocumented({"spherepow", command});
+}
+
+void ExpectMetricsAreDocumented(const std::string& name, const ServiceProcess& service) {
+  std::map<std::string, Names> documented;
+  for (const auto& [series, cell] : Documented("docs/metrics.md", name)) {
+    const Strings labels = FindAll(cell, R"(`(\w+)`)");
+    documented[series] = {labels.begin(), labels.end()};
+  }
+  std::map<std::string, Names> scraped;
+  std::string family;
+  for (const std::string& line : Lines(service.Get("/metrics").body)) {
+    if (line.starts_with("# TYPE ")) family = FindAll(line, R"(TYPE (\w+))").at(0);
+    if (line.empty() || line.starts_with('#')) continue;
+    const Strings labels = FindAll(line, R"((\w+)=")");
+    scraped[family].insert(labels.begin(), labels.end());
+    scraped[family].erase("le");
+  }
+  EXPECT_EQ(scraped, documented) << name;
+}
+
+TEST(Reference, HasEveryMetricWithItsLabels) {
+  const TempDir files;
+  ASSERT_OK_AND_ASSIGN(const auto prover, ServiceProcess::Start({"spherepow-prover", "--device=cpu",
+                                                                 "--data-dir", files.Path("p")}));
+  ASSERT_OK_AND_ASSIGN(const auto verifier,
+                       ServiceProcess::Start({"spherepow-verifier", "--device=cpu"}));
+  // Some series begin with the first call.
+  const Arguments prove = {"spherepow", "prove",           "--round=examples/tiny.json",
+                           "--out",     files.Path("out"), "--count=200",
+                           "--server",  prover.address()};
+  ASSERT_EQ(RunProgram(prove).exit_code, 0);
+  const Arguments verify = {"spherepow",       "verify",          "--round=examples/tiny.json",
+                            "--proofs",        files.Path("out"), "--server",
+                            verifier.address()};
+  ASSERT_EQ(RunProgram(verify).exit_code, 0);
+  ASSERT_OK_AND_ASSIGN(
+      const auto gateway,
+      ServiceProcess::Start({"spherepow-gateway", "--data-dir", files.Path("g"), "--prover",
+                             prover.address(), "--verifier", verifier.address()}));
+  ExpectMetricsAreDocumented("spherepow-prover", prover);
+  ExpectMetricsAreDocumented("spherepow-verifier", verifier);
+  ExpectMetricsAreDocumented("spherepow-gateway", gateway);
+}
+
+TEST(Manual, EveryLinkLeadsToAFileAndAHeading) {
+  std::vector<std::filesystem::path> pages = {"README.md", "CONTRIBUTING.md"};
+  for (const auto& entry : std::filesystem::directory_iterator("docs")) {
+    if (entry.path().extension() == ".md") pages.push_back(entry.path());
+  }
+  for (const std::filesystem::path& page : pages) {
+    for (const std::string& link : FindAll(ReadText(page), R"(\]\(([^):\s]+)\))")) {
+      const std::pair<std::string, std::string> parts = absl::StrSplit(link, '#');
+      const auto target = parts.first.empty() ? page : page.parent_path() / parts.first;
+      EXPECT_TRUE(std::filesystem::exists(target)) << page << " links to " << link;
+      if (parts.second.empty()) continue;
+      Strings anchors = FindAll(ReadText(target), R"(\n#+ (.*))");
+      std::ranges::transform(anchors, anchors.begin(), Anchor);
+      EXPECT_THAT(anchors, ::testing::Contains(parts.second)) << page << " links to " << link;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace spherepow::testing
