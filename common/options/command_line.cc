@@ -67,7 +67,7 @@ CLI::Option* AddParsed(CLI::App* app, const std::string& name, Target* target,
       throw CLI::ValidationError(
           absl::StrCat(name, " is ", Quoted(texts.back()), "; it must be ", expected));
     }
-    *target = *value;
+    *target = T{*value};
     return true;
   };
   return app->add_option(name, CLI::callback_t(store), help)->type_name(value_name)->take_last();

@@ -223,6 +223,7 @@ TEST_F(Rounds, AReaderThatHangsSlowsNeitherTheSearchNorAnotherReader) {
 TEST_F(Rounds, StartsAndStopsFromManyThreadsLoseAndRepeatNothing) {
   const auto request = [](int i) { return FirstNonces(3000, i % 2 == 0 ? "even" : "odd"); };
   std::vector<std::thread> clients;
+  clients.reserve(4);
   for (int client = 0; client < 4; ++client) {
     clients.emplace_back([&, client] {
       for (int i = 0; i < 30; ++i) {
