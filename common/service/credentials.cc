@@ -2,6 +2,7 @@
 
 #include <grpcpp/security/credentials.h>
 #include <grpcpp/security/server_credentials.h>
+#include <openssl/crypto.h>
 
 #include <algorithm>
 
@@ -14,6 +15,10 @@ namespace spherepow {
 namespace {
 
 namespace tls_api = grpc::experimental;
+
+// gRPC's threads outlive main, and OpenSSL's clean-up at exit would free what they still use. Only
+// the first call into OpenSSL can turn it off, so this one comes before main.
+[[maybe_unused]] const int kOpenSslStarted = OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
 
 std::shared_ptr<tls_api::CertificateProviderInterface> WatchFiles(const TlsOptions& tls) {
   constexpr unsigned kRefreshSeconds = 1;

@@ -107,7 +107,7 @@ class Kubelet(Sandbox):
     ) -> tuple[list[str], dict[str, str]]:
         env = {
             entry["name"]: entry.get("value") or field_of(pod, entry["valueFrom"])
-            for entry in container["env"]
+            for entry in container["env"] or []
         }
         mounts = {
             m["mountPath"]: self.volume_of(pod, m["name"])

@@ -87,9 +87,8 @@ class PodsTest(Kubelet):
         self.run_helm_test()
         (test,) = of_kind(self.objects, "Pod")
         for _ in range(59):
-            self.assertEqual(
-                self.run_container(test, test["spec"]["containers"][0]).returncode, 0
-            )
+            result = self.run_container(test, test["spec"]["containers"][0])
+            self.assertEqual(result.returncode, 0, result)
         scrapes = "".join(
             fetch(f"http://{host}:7471/metrics") for host in self.addresses.values()
         )

@@ -133,7 +133,7 @@ def main() -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
     with ExitStack() as stack:
         work = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        ports = ["--listen", "127.0.0.1:0", "--metrics", "127.0.0.1:0"]
+        ports = ["--listen", "127.0.0.1:0", "--metrics", "", "--log-level", "warning"]
         (line,) = stack.enter_context(
             serve([programs / "spherepow-verifier", *ports, *CPU], 1)
         )

@@ -3,6 +3,7 @@
 
 #include <grpcpp/channel.h>
 #include <grpcpp/impl/client_unary_call.h>
+#include <openssl/crypto.h>
 
 #include <future>
 
@@ -223,6 +224,16 @@ TEST(Server, AConnectionPastItsAgeIsReplacedAndItsStreamGoesOn) {
   node.engine->Resume();
   EXPECT_EQ(stream.get().value(), ExpectedProofs(FirstNonces(500)));
   EXPECT_TRUE(WaitUntil([&] { return client->GetStatus("").ok(); }));
+}
+
+TEST(ProcessDeathTest, LeavesOpenSslIntactForThreadsThatOutliveMain) {
+  GTEST_FLAG_SET(death_test_style, "threadsafe");
+  const auto exit_with_9_if_cleaned_up = [] {
+    OPENSSL_init_crypto(OPENSSL_INIT_ADD_ALL_DIGESTS, nullptr);
+    OPENSSL_atexit([] { std::_Exit(9); });
+    std::exit(0);
+  };
+  EXPECT_EXIT(exit_with_9_if_cleaned_up(), ::testing::ExitedWithCode(0), "");
 }
 
 TEST(Server, SharesNeitherOfItsPorts) {

@@ -155,7 +155,8 @@ TEST(Scheduling, ADrainFinishesTheCallsInHandAndTakesNoMore) {
   const Rig rig;
   rig.engine().Pause();
   auto verdict = Enqueue(rig, Everything(40));
-  auto drain = std::async(std::launch::async, [&] { rig->Drain(kPatience); });
+  [[maybe_unused]] const auto drain =
+      std::async(std::launch::async, [&] { rig->Drain(kPatience); });
   ASSERT_TRUE(WaitUntil([&] { return !rig->readiness().ok(); }));
   EXPECT_THAT(rig->Verify(Everything(1)), Fails(StatusCode::kUnavailable, "stopping"));
   rig.engine().Resume();
