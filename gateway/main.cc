@@ -41,14 +41,13 @@ absl::StatusOr<std::unique_ptr<HttpServer>> StartProbes(const std::string& optio
 
 // The chain API sends no Init to a node that is in the wanted phase, whatever its round. So a round
 // from before a long outage would stand in for the next one.
-absl::Status StopStaleRound(Store& store, absl::Duration limit) {
+void StopStaleRound(Store& store, absl::Duration limit) {
   const std::optional<StoredRound> round = store.order().round;
-  if (!round || absl::Now() - absl::FromUnixSeconds(round->order_time) < limit) {
-    return absl::OkStatus();
-  }
+  if (!round || absl::Now() - absl::FromUnixSeconds(round->order_time) < limit) return;
   ABSL_LOG(WARNING) << "height " << round->init.round.block_height
                     << " is not resumed, since its phase began before --resume-within";
-  return store.Stop();
+  const absl::Status written = store.Stop();
+  ABSL_LOG_IF(WARNING, !written.ok()) << written.message();
 }
 
 absl::Status Serve(const Settings& settings) {
@@ -66,7 +65,7 @@ absl::Status Serve(const Settings& settings) {
   SP_ASSIGN_OR_RETURN(const auto verifier_channel, MakeChannel(verifier_options));
   std::array<Peer, 2> peers = {Peer("prover", prover_channel), Peer("verifier", verifier_channel)};
   SP_ASSIGN_OR_RETURN(const auto store, Store::Open(settings.data_dir, settings.keep_rounds));
-  SP_RETURN_IF_ERROR(StopStaleRound(*store, options.resume_within));
+  StopStaleRound(*store, options.resume_within);
 
   Context context(std::move(options), *store);
   SP_ASSIGN_OR_RETURN(const auto probes, StartProbes(settings.metrics, context, peers));

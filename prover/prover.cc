@@ -85,7 +85,7 @@ Prover::Prover(const std::vector<std::shared_ptr<Engine>>& engines, ProverOption
 Prover::~Prover() {
   Drain();
   for (std::unique_ptr<Worker>& worker : workers_) {
-    if (!worker->IsStuck()) continue;
+    if (worker->End()) continue;
     std::ignore = worker.release();  // It owns all that its thread uses.
     options_.abandoned();
   }

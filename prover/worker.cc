@@ -1,5 +1,6 @@
 #include "prover/worker.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "absl/log/absl_log.h"
@@ -30,17 +31,23 @@ Worker::Worker(int device, std::shared_ptr<Engine> engine, ProverOptions options
 }
 
 Worker::~Worker() {
-  {
-    const std::lock_guard lock(mutex_);
-    quit_ = true;
-  }
-  assigned_.notify_all();
+  Quit();
   thread_.wait();
 }
 
-bool Worker::IsStuck() const {
-  return report().outage == Outage::kHang &&
-         thread_.wait_for(std::chrono::seconds(1)) != std::future_status::ready;
+bool Worker::End() {
+  Quit();
+  const WorkerReport last = report();
+  if (last.status.device == "cpu") return true;
+  const absl::Duration patience = std::min(
+      options_.device_timeout, last.outage == Outage::kHang ? absl::Seconds(1) : absl::Hours(24));
+  return thread_.wait_for(absl::ToChronoMilliseconds(patience)) == std::future_status::ready;
+}
+
+void Worker::Quit() {
+  const std::lock_guard lock(mutex_);
+  quit_ = true;
+  assigned_.notify_all();
 }
 
 void Worker::Assign(std::shared_ptr<Search> search) {

@@ -38,8 +38,9 @@ class Worker {
   // Its search must have stopped. Waits for the thread.
   ~Worker();
 
-  // Whether the device has hung, and has still not answered a second later.
-  bool IsStuck() const;
+  // Tells the thread to end. False if its device has hung, so that the destructor would never
+  // return.
+  bool End();
 
   const Engine& engine() const { return *engine_; }
 
@@ -54,6 +55,7 @@ class Worker {
   WorkerReport report() const;
 
  private:
+  void Quit();
   void Run();
   bool RunFirstSelfTest();
   void WorkWithRetries(Search& search);

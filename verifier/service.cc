@@ -1,6 +1,7 @@
 #include "verifier/service.h"
 
 #include "absl/log/absl_log.h"
+#include "absl/time/clock.h"
 #include "common/base/text.h"
 #include "common/protocol/difficulty.h"
 #include "common/service/convert.h"
@@ -11,9 +12,15 @@
 namespace spherepow {
 namespace {
 
-// gRPC also cancels a call whose deadline has passed.
 CallOptions OptionsOf(const grpc::ServerContext& context) {
-  return {.cancelled = [&context] { return context.IsCancelled(); }};
+  const absl::Time deadline =
+      RealClock().Now() + (absl::FromChrono(context.deadline()) - absl::Now());
+  // A client cancels when its deadline passes, which is a little before ours does. That must count
+  // as a missed deadline, and not as a verdict that is no longer needed.
+  const auto cancelled = [&context, deadline] {
+    return context.IsCancelled() && RealClock().Now() < deadline - absl::Seconds(1);
+  };
+  return {.deadline = deadline, .cancelled = cancelled};
 }
 
 void Log(const Round& round, const absl::StatusOr<Verdict>& verdict) {

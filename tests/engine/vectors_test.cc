@@ -91,6 +91,21 @@ INSTANTIATE_TEST_SUITE_P(, NetworkDistances,
                                             ::testing::ValuesIn(kShapeNames)),
                          PairName);
 
+using SmallGpu = EngineTest;
+
+TEST_P(SmallGpu, ComputesMainnetInTwoGigabytes) {
+  constexpr int64_t kLimit = 2'000'000'000;
+  const ModelVectors vectors = ReadModelVectors("mainnet");
+  const KnownAnswer known = ReadKnownAnswers("mainnet", Profile::kGonka).at(0);
+  ASSERT_OK_AND_ASSIGN(const auto model, engine_->Load(vectors.spec, {.memory_limit = kLimit}));
+  EXPECT_LE(model->info().memory_bytes, kLimit);
+  ASSERT_OK_AND_ASSIGN(const auto results,
+                       model->Evaluate({vectors.public_key, {&known.nonce, 1}}));
+  EXPECT_EQ(HexBits(results.at(0).distance), known.distance_bits);
+}
+
+INSTANTIATE_TEST_SUITE_P(, SmallGpu, ::testing::ValuesIn(GpuEngines()), ParamName);
+
 using KnownAnswers = Vectors;
 
 TEST_P(KnownAnswers, AreReproducedInBothProfiles) {

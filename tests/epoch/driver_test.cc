@@ -245,7 +245,7 @@ TEST_F(EpochDriver, AnEntryGetsAsManyCallsAtOnceAsItAsksFor) {
 
 TEST_F(EpochDriver, AReplyThatContradictsItselfIsNoVote) {
   Join("a");
-  plan_.pace.patience = absl::Seconds(2);
+  plan_.pace.patience = absl::Seconds(4);
   const std::pair<const char*, std::function<void(Verdict&)>> faults[] = {
       {"other nonces", [](Verdict& verdict) { ++verdict.recomputed[0].nonce; }},
       {"does not follow", [](Verdict& verdict) { verdict.fraud = true; }}};
@@ -264,7 +264,7 @@ TEST_F(EpochDriver, AReplyThatContradictsItselfIsNoVote) {
 
 TEST_F(EpochDriver, PatienceAlsoEndsWithAVerifierThatFailsSlowly) {
   for (const char* key : {"a", "b", "c"}) Join(key);
-  plan_.pace.patience = absl::Seconds(2);
+  plan_.pace.patience = absl::Seconds(4);
   // One failure at a time, so that another call is always in progress.
   const auto turn = std::make_shared<std::mutex>();
   fleet_.verifiers = {{peers_.ScriptedVerifier([turn](const VerifyRequest&) {

@@ -1,4 +1,5 @@
 // The gateway's threads, in this process, against peers that hang.
+#include <array>
 #include <atomic>
 
 #include "absl/cleanup/cleanup.h"
@@ -64,6 +65,21 @@ TEST_F(GatewayThreads, ARetryOfAHigherRankGoesAheadOfOlderOnes) {
   EXPECT_TRUE(WaitUntil([&] { return tries == 2; }));
   context.BeginShutdown();
   EXPECT_LT(dead_tries, kDead);
+}
+
+TEST_F(GatewayThreads, ATaskThatMayHaveTakenEffectGetsNoQuickRetry) {
+  std::atomic<int> tries = 0;
+  std::array<absl::Time, 2> times;
+  const auto abort_once = [&] {
+    times.at(tries) = RealClock().Now();
+    return ++tries == 1 ? absl::AbortedError("answered 500") : absl::OkStatus();
+  };
+  const Lanes lanes(context, [&] {
+    return std::vector<Task>(tries < 2 ? 1 : 0, {"lane", "a post", abort_once});
+  });
+  EXPECT_TRUE(WaitUntil([&] { return tries == 2; }));
+  context.BeginShutdown();
+  EXPECT_GE(times[1] - times[0], absl::Seconds(2));
 }
 
 }  // namespace

@@ -121,6 +121,22 @@ TEST(OneDevice, ThatNeverAnswersIsLeftBehindAtTheEnd) {
   EXPECT_EQ(abandoned, 1);
 }
 
+TEST(OneDevice, ThatHangsUnnoticedInItsSelfTestIsLeftBehindToo) {
+  static auto* const clock = new SimulatedClock;
+  clock->Hold();
+  int abandoned = 0;
+  ProverOptions options = TestOptions();
+  options.clock = clock;
+  options.device_timeout = absl::Milliseconds(10);
+  options.abandoned = [&] { ++abandoned; };
+  options.self_test = [](const Engine&) {
+    clock->SleepFor(absl::InfiniteDuration());
+    return absl::OkStatus();
+  };
+  OpenProver({FakeEngine::Make({.device = "fake:0"})}, options).reset();
+  EXPECT_EQ(abandoned, 1);
+}
+
 TEST_F(FourDevices, OneThatFailsTheSelfTestGetsNoWork) {
   options_.self_test = [](const Engine& engine) {
     return engine.info().device == "fake:2" ? absl::DataLossError("wrong bits") : absl::OkStatus();

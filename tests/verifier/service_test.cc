@@ -125,6 +125,8 @@ TEST_F(Service, AClientThatGivesUpStopsTheWork) {
               Fails(StatusCode::kDeadlineExceeded, ""));
   EXPECT_TRUE(WaitUntil(idle));
   EXPECT_EQ(engine.counts().nonces, 0);
+  EXPECT_TRUE(WaitUntil([&] { return Count("cancelled") > 0; }));
+  EXPECT_EQ(Count("cancelled"), 1);
 }
 
 }  // namespace
