@@ -31,7 +31,7 @@ foreach(library IN LISTS needed)
   else()
     message(FATAL_ERROR "${library} is needed, but is not part of ${deps}")
   endif()
-  file(INSTALL DESTINATION "${bundle}" TYPE SHARED_LIBRARY RENAME "${name}" MESSAGE_NEVER
+  file(INSTALL DESTINATION "${bundle}" TYPE PROGRAM RENAME "${name}" MESSAGE_NEVER
     FILES "${source}")
 endforeach()
 
