@@ -2,6 +2,9 @@
 
 // The library's backlog of 5 would drop connections that come in a burst.
 #define CPPHTTPLIB_LISTEN_BACKLOG 256
+// It would hold back a body of 1 kB until the peer says "100 Continue". One that never does costs a
+// second, and over TLS 1.3 the whole time-out.
+#define CPPHTTPLIB_EXPECT_100_THRESHOLD 0
 #include <httplib.h>
 
 #include <future>

@@ -104,6 +104,14 @@ TEST_F(GatewayVerdicts, MeetTheNetworksProbabilities) {
   }
 }
 
+TEST_F(GatewayVerdicts, ALargeOneIsSentWithItsHeaders) {
+  Begin();
+  VerdictOn(Batch(std::vector<Proof>(200, Invented())));
+  const Received post = receiver.received().at(0);
+  EXPECT_GT(post.body.size(), 4096);
+  EXPECT_THAT(post.head, ::testing::Not(::testing::HasSubstr("Expect:")));
+}
+
 TEST_F(GatewayVerdicts, EchoTheBatchInTheChainApisForm) {
   Begin();
   network.init.fraud_threshold = 0.25;
