@@ -198,8 +198,8 @@ class GpuEngine final : public Engine {
     size_t total_bytes = 0;
     SP_CUDA(cudaMemGetInfo(&free_bytes, &total_bytes));
     const int64_t budget = MemoryBudget(options, static_cast<int64_t>(free_bytes) - kSpareBytes);
-    const int64_t rows = make_products_(SizesOf(spec.shape), device_)->PreferredRows();
-    int64_t batch = std::clamp<int64_t>(rows / spec.shape.seq_len, 1, kMaxBatchSize);
+    int64_t batch = make_products_(SizesOf(spec.shape), device_)
+                        ->SliceNonces(spec.shape.seq_len, kMaxBatchSize);
     // Halving keeps the rows a simple share of what fills the multiprocessors evenly.
     while (batch > 1 && Bytes(spec, batch) > budget) batch /= 2;
     return batch;

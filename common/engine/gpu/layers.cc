@@ -11,8 +11,12 @@ using enum ProductKind;
 
 Layers::Layers(const Weights& weights, Products& products, const Sizes& sizes,
                const DeviceFacts& device, int64_t batch, Arena& arena)
-    : weights_(weights), products_(products), sizes_(sizes), shared_bytes_(device.shared_bytes) {
-  const int64_t rows = batch * sizes.seq_len;
+    : weights_(weights),
+      products_(products),
+      sizes_(sizes),
+      shared_bytes_(device.shared_bytes),
+      slice_nonces_(products.SliceNonces(sizes.seq_len, batch)) {
+  const int64_t rows = slice_nonces_ * sizes.seq_len;
   const CodeOrder order = products.order();
   for (const ProductKind kind : {kQkv, kOut, kHidden, kDown}) {
     staged_[static_cast<int>(kind)] =
@@ -20,18 +24,18 @@ Layers::Layers(const Weights& weights, Products& products, const Sizes& sizes,
   }
   other_hidden_weights_ =
       TakeCodes(arena, ProductColumns(sizes, kHidden), ProductDepth(sizes, kHidden), order);
-  residual_ = TakeHalves(arena, rows, sizes.padded_dim());
+  residual_ = TakeHalves(arena, batch * sizes.seq_len, sizes.padded_dim());
   qkv_ = TakeHalves(arena, rows, sizes.padded_qkv());
   attention_ = TakeHalves(arena, rows, sizes.padded_dim());
   codes_ = TakeCodes(arena, rows, sizes.padded_dim(), order);
   hidden_ = TakeCodes(arena, rows, sizes.padded_hidden(), order);
   scales_ = arena.Take<FeedForwardScales>(rows);
   if (attention() == AttentionKernel::kAnyShape) {
-    const int64_t head_bytes = AnyShapeLayout(sizes).head_bytes();
-    attention_scratch_ = {arena.Take<int8_t>(batch * sizes.n_heads * head_bytes),
-                          arena.Take<int8_t>(batch * sizes.n_kv_heads * head_bytes),
-                          arena.Take<int8_t>(batch * sizes.n_kv_heads * head_bytes),
-                          arena.Take<float>(batch * sizes.n_kv_heads * 2)};
+    const int64_t head_bytes = slice_nonces_ * AnyShapeLayout(sizes).head_bytes();
+    attention_scratch_ = {arena.Take<int8_t>(sizes.n_heads * head_bytes),
+                          arena.Take<int8_t>(sizes.n_kv_heads * head_bytes),
+                          arena.Take<int8_t>(sizes.n_kv_heads * head_bytes),
+                          arena.Take<float>(slice_nonces_ * sizes.n_kv_heads * 2)};
   }
   products.Allocate(arena, rows);
 }
@@ -78,8 +82,8 @@ absl::Status Layers::Quantise(const Pass& pass, Stage stage, HalfRows values, in
 absl::Status Layers::Multiply(const Pass& pass, ProductKind kind, HalfRows halves, int rows) {
   const CodeMatrix weights = staged_[static_cast<int>(kind)];
   Staging staging{};
-  if (kind == kHidden) {
-    AddJobs(kDown, pass.layer, staging);
+  if (kind == kHidden && pass.first_slice) AddJobs(kDown, pass.layer, staging);
+  if (kind == kHidden && pass.last_slice) {
     AddJobs(kQkv, pass.layer + 1, staging);
     AddJobs(kOut, pass.layer + 1, staging);
     std::swap(staged_[static_cast<int>(kHidden)], other_hidden_weights_);
@@ -119,29 +123,36 @@ absl::Status Layers::Attend(const Pass& pass, int nonces) {
   return pass.probe.Show(pass.layer, Stage::kAttention, attention_);
 }
 
+absl::Status Layers::RunPass(const Pass& pass, HalfRows residual, int nonces, bool all_positions) {
+  const LayerWeights& weights = weights_.layers()[pass.layer];
+  HalfRows attention = attention_;
+  int rows = nonces * sizes_.seq_len;
+  SP_RETURN_IF_ERROR(Quantise(pass, Stage::kAttentionNorm, residual, rows, weights.attention_gain));
+  SP_RETURN_IF_ERROR(Multiply(pass, kQkv, qkv_, rows));
+  SP_RETURN_IF_ERROR(Attend(pass, nonces));
+  if (!all_positions) {
+    residual = residual.LastOfEvery(sizes_.seq_len);
+    attention = attention.LastOfEvery(sizes_.seq_len);
+    rows = nonces;
+  }
+  SP_RETURN_IF_ERROR(Quantise(pass, Stage::kAttentionCodes, attention, rows, nullptr));
+  SP_RETURN_IF_ERROR(Multiply(pass, kOut, residual, rows));
+  SP_RETURN_IF_ERROR(Quantise(pass, Stage::kFeedForwardNorm, residual, rows, weights.ffn_gain));
+  SP_RETURN_IF_ERROR(Multiply(pass, kHidden, {}, rows));
+  return Multiply(pass, kDown, residual, rows);
+}
+
 absl::Status Layers::Run(int nonces, bool all_positions, Probe& probe, cudaStream_t stream) {
   if (!std::exchange(first_layer_staged_, false)) SP_RETURN_IF_ERROR(StageFirstLayer(stream));
   const int64_t count = std::ssize(weights_.layers());
-  HalfRows residual = residual_;
-  HalfRows attention = attention_;
-  int rows = nonces * sizes_.seq_len;
   for (int64_t layer = 0; layer < count; ++layer) {
-    const Pass pass{layer, probe, stream};
-    const LayerWeights& weights = weights_.layers()[layer];
-    SP_RETURN_IF_ERROR(
-        Quantise(pass, Stage::kAttentionNorm, residual, rows, weights.attention_gain));
-    SP_RETURN_IF_ERROR(Multiply(pass, kQkv, qkv_, rows));
-    SP_RETURN_IF_ERROR(Attend(pass, nonces));
-    if (layer == count - 1 && !all_positions) {
-      residual = residual.LastOfEvery(sizes_.seq_len);
-      attention = attention.LastOfEvery(sizes_.seq_len);
-      rows = nonces;
+    for (int64_t first = 0; first < nonces; first += slice_nonces_) {
+      const int64_t end = std::min<int64_t>(first + slice_nonces_, nonces);
+      const Pass pass{layer, first == 0, end == nonces, probe, stream};
+      const HalfRows residual{residual_.Row(first * sizes_.seq_len), residual_.stride};
+      SP_RETURN_IF_ERROR(RunPass(pass, residual, static_cast<int>(end - first),
+                                 all_positions || layer < count - 1));
     }
-    SP_RETURN_IF_ERROR(Quantise(pass, Stage::kAttentionCodes, attention, rows, nullptr));
-    SP_RETURN_IF_ERROR(Multiply(pass, kOut, residual, rows));
-    SP_RETURN_IF_ERROR(Quantise(pass, Stage::kFeedForwardNorm, residual, rows, weights.ffn_gain));
-    SP_RETURN_IF_ERROR(Multiply(pass, kHidden, {}, rows));
-    SP_RETURN_IF_ERROR(Multiply(pass, kDown, residual, rows));
   }
   first_layer_staged_ = true;
   return absl::OkStatus();

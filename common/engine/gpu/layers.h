@@ -11,6 +11,9 @@
 
 namespace spherepow::gpu {
 
+// A layer takes a batch in slices, and its weights are staged once for all of them. Only the
+// residual stream has room for more than one slice.
+//
 // Each of the four products has a staged copy of its weights. The longest, with w1 and w3, stages
 // those of the next four, so its own have a second copy. The last layer stages the first layer's
 // for the next batch.
@@ -29,8 +32,11 @@ class Layers {
   AttentionKernel attention() const { return ChooseAttention(sizes_, shared_bytes_); }
 
  private:
+  // One layer on one slice.
   struct Pass {
     int64_t layer;
+    bool first_slice;
+    bool last_slice;
     Probe& probe;
     cudaStream_t stream;
   };
@@ -40,11 +46,13 @@ class Layers {
   absl::Status Quantise(const Pass& pass, Stage stage, HalfRows values, int rows, const Half* gain);
   absl::Status Multiply(const Pass& pass, ProductKind kind, HalfRows halves, int rows);
   absl::Status Attend(const Pass& pass, int nonces);
+  absl::Status RunPass(const Pass& pass, HalfRows residual, int nonces, bool all_positions);
 
   const Weights& weights_;
   Products& products_;
   const Sizes sizes_;
   const int shared_bytes_;
+  const int64_t slice_nonces_;
   std::array<CodeMatrix, kProductKinds> staged_{};
   CodeMatrix other_hidden_weights_{};
   bool first_layer_staged_ = false;  // Not so at first, nor after a Run that failed half way.

@@ -257,9 +257,10 @@ absl::StatusOr<std::vector<ProductComparison>> CompareProducts(const EngineInfo&
   SP_RETURN_IF_ERROR(gpu::CudaStatus(cudaSetDevice(gpu), "choosing the device"));
   SP_ASSIGN_OR_RETURN(const gpu::Stream stream, gpu::MakeStream());
   SP_ASSIGN_OR_RETURN(const gpu::CublasHandle handle, gpu::MakeCublasHandle());
-  const auto rows = static_cast<int>(RoundUp(batch * shape.seq_len, gpu::kColumnGroup));
   const gpu::Sizes sizes = gpu::SizesOf(shape);
   const auto fused = gpu::ProductsOf(engine.name)(sizes, device.facts);
+  const int64_t nonces = fused->SliceNonces(shape.seq_len, batch);
+  const auto rows = static_cast<int>(RoundUp(nonces * shape.seq_len, gpu::kColumnGroup));
   const auto rivals = engine.name == "hopper" ? gpu::WgmmaRivals() : gpu::MmaSyncRivals();
   std::vector<ProductComparison> results;
   for (const gpu::ProductKind kind : {kHidden, kDown, kQkv, kOut}) {

@@ -1,6 +1,7 @@
 // How a layer's matrix products are computed: all that the CUDA engines differ in.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -23,8 +24,12 @@ class Products {
 
   virtual std::string Describe() const = 0;
   virtual CodeOrder order() const = 0;
-  // The fewest positions in a batch that give nearly the best rate.
+  // The fewest positions in a product that give nearly its best rate.
   virtual int64_t PreferredRows() const = 0;
+  // How many of a batch's nonces one product takes.
+  int64_t SliceNonces(int64_t seq_len, int64_t batch) const {
+    return std::clamp<int64_t>(PreferredRows() / seq_len, 1, batch);
+  }
 
   virtual std::vector<Knob> Knobs() const { return {}; }
   // Needs values that Knobs offers.
