@@ -16,7 +16,8 @@ class FailingProducts final : public Products {
 
   std::string Describe() const override { return real_->Describe(); }
   CodeOrder order() const override { return real_->order(); }
-  int64_t PreferredRows() const override { return real_->PreferredRows(); }
+  // Each nonce is then a slice of its own.
+  int64_t PreferredRows() const override { return 1; }
   void Allocate(Arena& arena, int64_t rows) override { real_->Allocate(arena, rows); }
 
   absl::Status Multiply(ProductKind kind, const Product& product, const Staging& staging,
@@ -43,17 +44,19 @@ TEST(GpuModel, GivesTheSameBitsAfterRunningOutOfMemoryInAnyProduct) {
       });
   const ModelSpec spec{
       .block_hash = "a", .shape = *PresetShape("tiny"), .profile = Profile::kSealed};
-  ASSERT_OK_AND_ASSIGN(const auto model, engine->Load(spec, {.batch_size = 1}));
-  const std::vector<int64_t> nonces = {7};
+  ASSERT_OK_AND_ASSIGN(const auto model, engine->Load(spec, {.batch_size = 2}));
+  const std::vector<int64_t> nonces = {7, 8};
   const Request request{.public_key = "k", .nonces = nonces};
   ASSERT_OK_AND_ASSIGN(const auto expected, model->Evaluate(request));
 
-  for (int product = 0; product < kProductKinds * spec.shape.n_layers; ++product) {
+  for (int product = 0; product < kProductKinds * spec.shape.n_layers * std::ssize(nonces);
+       ++product) {
     calls_left = product;
     ASSERT_THAT(model->Evaluate(request),
                 testing::Fails(absl::StatusCode::kResourceExhausted, "planted"));
     ASSERT_OK_AND_ASSIGN(const auto results, model->Evaluate(request));
     EXPECT_EQ(results[0].distance, expected[0].distance) << "after product " << product;
+    EXPECT_EQ(results[1].distance, expected[1].distance) << "after product " << product;
   }
 }
 
