@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(spherepow VERSION 0.1.0 LANGUAGES CXX)
+project(spherepow VERSION 0.2.0 LANGUAGES CXX)
 
 option(SPHEREPOW_CUDA "Build the GPU engines if a CUDA compiler is found" ON)
 option(SPHEREPOW_TORCH "Build the torch engine" ON)
@@ -17,6 +17,10 @@ include(cmake/cuda.cmake)
 include(cmake/targets.cmake)
 
 find_package(absl CONFIG REQUIRED)
+# find_package would accept only the very release of Abseil that it is asked for.
+if(absl_VERSION AND absl_VERSION VERSION_LESS 20240116)
+  message(FATAL_ERROR "spherepow needs Abseil 20240116 or later, and ${absl_DIR} has ${absl_VERSION}")
+endif()
 find_package(OpenSSL REQUIRED)
 find_path(RAPIDJSON_INCLUDE rapidjson/encodedstream.h REQUIRED)
 find_package(Threads REQUIRED)

@@ -2,7 +2,7 @@ apiVersion: v2
 name: spherepow
 description: Provers and verifiers for Gonka's PoW 2.0
 type: application
-version: 0.1.0
-appVersion: 0.1.0
+version: 0.2.0
+appVersion: 0.2.0
 # For the pod-index label and the preStop sleep.
 kubeVersion: ">=1.30.0-0"
