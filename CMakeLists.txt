@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(spherepow VERSION 0.2.0 LANGUAGES CXX)
+project(spherepow VERSION 0.3.0 LANGUAGES CXX)
 
 option(SPHEREPOW_CUDA "Build the GPU engines if a CUDA compiler is found" ON)
 option(SPHEREPOW_TORCH "Build the torch engine" ON)

@@ -1,6 +1,6 @@
 # The images of docs/engines.md. From the project's root:
-#   docker build -f docker/Dockerfile --target cuda -t spherepow:0.2.0-cuda .
-#   docker build -f docker/Dockerfile --target cpu -t spherepow:0.2.0-cpu .
+#   docker build -f docker/Dockerfile --target cuda -t spherepow:0.3.0-cuda .
+#   docker build -f docker/Dockerfile --target cpu -t spherepow:0.3.0-cpu .
 
 # Debian or Ubuntu.
 ARG BUILD_IMAGE=debian:12-slim
