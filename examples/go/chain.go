@@ -13,11 +13,11 @@ import (
 
 // chain is all that the chain holds, with the rules that it must enforce itself.
 type chain struct {
-	round    *pb.Round // It has no public key.
+	round    *pb.Round // Each participant adds its own public key to this round.
 	sample   int64
 	closesAt time.Time
 
-	mutex sync.Mutex // Guards the two below while the window is open.
+	mutex sync.Mutex // The mutex guards the next two fields while the window is open.
 	heads map[string]*pb.TreeHead
 	seed  string
 }
@@ -28,7 +28,7 @@ func (c *chain) roundOf(key string) *pb.Round {
 	return round
 }
 
-// publish takes one head for each key, and none after the window. There is no grace.
+// publish accepts a participant's first root and count, if the window is still open.
 func (c *chain) publish(key string, head *pb.TreeHead) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
@@ -53,7 +53,7 @@ func (c *chain) takePart(ctx context.Context, p participant, count int64) {
 	c.publish(p.key(), head)
 }
 
-// askToOpen is step 5. Openings that come late are missing.
+// askToOpen is step 5: it asks for the openings. Openings that come late count as missing.
 func (c *chain) askToOpen(ctx context.Context, p participant, timeout time.Duration) []*pb.Opening {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()

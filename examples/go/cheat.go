@@ -15,8 +15,8 @@ const firstInventedNonce = 1 << 62
 // A cheat doubles its count, in a tree that it builds itself.
 type cheat struct {
 	honest
-	extra     func(real leaf) leaf // What it adds for each real proof.
-	withholds bool                 // It opens no invented proof, so that nobody gets a proof of fraud.
+	extra     func(real leaf) leaf // extra makes the fake that is added for each real proof.
+	withholds bool                 // A cheat that withholds opens no fake, so nobody gets a proof of fraud.
 	tree      *node
 }
 

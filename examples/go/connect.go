@@ -30,8 +30,8 @@ const (
 		"retryableStatusCodes": ["UNAVAILABLE", "RESOURCE_EXHAUSTED", "ABORTED"]}}]}`
 )
 
-// transport shows our certificate, and trusts only the fleet's own authority. With none of the three
-// files it is plain, which the services allow on loopback.
+// transport shows our certificate, and trusts only the fleet's own authority. If none of the three
+// files is given, the connection has no TLS, which the services allow on loopback.
 func transport(certFile, keyFile, caFile string) (credentials.TransportCredentials, error) {
 	if certFile == "" && keyFile == "" && caFile == "" {
 		return insecure.NewCredentials(), nil

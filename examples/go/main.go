@@ -1,5 +1,5 @@
-// Chain plays one epoch of a network that pays by proofs. docs/integration.md follows it step by
-// step, and has the commands that build it.
+// Chain plays one epoch of a network that pays by proofs. The numbered steps are those of
+// docs/guides/build-a-network.md, and docs/integration.md has the commands that build this program.
 //
 // Four participants each put a root and a count on chain, and open what a seed names. Two validators
 // judge them, and the weights are printed as JSON. The exit status is 2 if our own round or flags are
@@ -29,7 +29,7 @@ import (
 type settings struct {
 	provers, validators   string
 	cert, key, ca         string
-	round                 *pb.Round // It has no public key.
+	round                 *pb.Round // Each participant adds its own public key to this round.
 	count, sample, wanted int64
 	window                time.Duration
 }

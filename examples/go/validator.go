@@ -17,14 +17,14 @@ const verifyTimeout = 10 * time.Minute
 // A validator needs only a verifier of its own. It never talks to a participant's prover.
 type validator = pb.VerifierServiceClient
 
-// A verdict says what became of a participant's root. Only the first gives weight.
+// A verdict says what became of a participant's root. Only an honest root earns weight.
 type verdict string
 
 const (
 	sound       verdict = "honest"
 	fraud       verdict = "fraud"
-	badOpenings verdict = "bad openings" // One is missing, or does not lead to the root.
-	noRoot      verdict = "no root"      // It published none in time.
+	badOpenings verdict = "bad openings" // An opening is missing, or does not lead to the root.
+	noRoot      verdict = "no root"      // The participant published no root in time.
 )
 
 // refusedField returns the request's field that a service refused, such as "round.r_target" or

@@ -1,7 +1,7 @@
-"""One epoch of a network that pays by proofs. docs/integration.md follows it step by step.
+"""Plays one epoch of a network that pays by proofs, in the steps of docs/guides/build-a-network.md.
 
-Four participants each put a root and a count on chain, and open what a seed names. Two validators
-judge them, and the weights are printed as JSON.
+Four participants each put a root and a count on the chain, and open the proofs that a seed picks.
+Two validators judge those openings, and the weights are printed as JSON.
 """
 
 import argparse
@@ -25,7 +25,7 @@ VERIFY_TIMEOUT = 600  # Seconds, for each call to a validator's verifier.
 class Chain:
     """All that the chain holds, and the rules that it must enforce itself."""
 
-    round: types_pb2.Round  # It has no public key.
+    round: types_pb2.Round  # Each participant adds its own public key to this round.
     sample: int
     closes_at: float
     heads: dict[str, types_pb2.TreeHead] = field(default_factory=dict)
@@ -40,7 +40,7 @@ class Chain:
         return self.closes_at - time.monotonic()
 
     def publish(self, key: str, head: types_pb2.TreeHead) -> None:
-        """Takes one head for each key, and none after the window. There is no grace."""
+        """Accepts a participant's first root and count, if the window is still open."""
         if self.time_left() > 0 and not self.seed and head.count > 0:
             self.heads.setdefault(key, head)
 
@@ -50,7 +50,7 @@ class Chain:
 
 
 def take_part(chain: Chain, participant: Honest, count: int | None) -> None:
-    """Steps 2 and 3. A participant whose prover fails has no root."""
+    """Steps 2 and 3: searches and commits. If the prover fails, no root is published."""
     try:
         participant.search(chain.round_of(participant.key), chain.time_left(), count)
         chain.publish(participant.key, participant.commit(chain.time_left()))
@@ -61,7 +61,7 @@ def take_part(chain: Chain, participant: Honest, count: int | None) -> None:
 def ask_to_open(
     chain: Chain, participant: Honest, timeout: float
 ) -> list[types_pb2.Opening]:
-    """Step 5. Openings that come late are missing."""
+    """Step 5: asks for the openings. Openings that come late count as missing."""
     head = chain.heads[participant.key]
     try:
         return participant.open(head, chain.seed, chain.sample, timeout)

@@ -97,7 +97,7 @@ class Repeats(Pads):
 
 
 class Withholds(Pads):
-    """Pads, and then opens only its real proofs, so that nobody gets a proof of fraud."""
+    """Adds invented proofs, but opens only real ones, so that nobody gets a proof of fraud."""
 
     key = "withholds"
 
