@@ -1,7 +1,8 @@
 """make_stored.py BIN FOLDER has a release's programs store one or more files of every kind.
 
 FOLDER/printed/ gets what those programs find in the files. Run this once for a release, with the
-Python in .deps/, and never again for the same one.
+Python in .deps/, and never again for the same one. Run it on idle cores, since on busy ones an
+honest host may not pass its short audit.
 """
 
 import json
@@ -55,7 +56,18 @@ def relay(build, change_status=None, change_stream=None):
                 change_stream(message, context)
             yield message.SerializeToString()
 
+    def unchanged_stream(method):
+        call = channel.unary_stream(f"/{SERVICE}/{method}")
+
+        def forward(request, context):
+            replies = call(request)
+            context.add_callback(replies.cancel)
+            return replies
+
+        return grpc.unary_stream_rpc_method_handler(forward)
+
     methods = {name: unary(name) for name in ("StartRound", "StopRound", "GetStatus")}
+    methods |= {name: unchanged_stream(name) for name in ("HoldMemory", "WalkMemory")}
     methods["StreamProofs"] = grpc.unary_stream_rpc_method_handler(stream)
     handler = grpc.method_handlers_generic_handler(SERVICE, methods)
     server = grpc.server(ThreadPoolExecutor(8), [handler])
@@ -129,6 +141,17 @@ class Maker:
         tune = ("tune", "--shape", "tiny", "--seconds", 2, *CPU)
         build.run(*tune, "--tuning", folder / "tuning.json")
 
+    def openings(self):
+        """Stores the openings of honest proofs, those of forged ones, and the proof of that fraud."""
+        build, folder = self.build, self.folder
+        sealed = ("--round", folder / "round-sealed.json")
+        proofs, _ = build.prove(*sealed, *CPU)
+        for name, file in ("honest", proofs), ("forged", forged(proofs)):
+            out = ("--out", folder / f"openings-{name}.json")
+            build.run("open", *sealed, *stored.OPENED, "--proofs", file, *out)
+        verify = stored.verify_openings(folder / "openings-forged.json")
+        build.run(*verify, *CPU, "--out", folder / "fraud-proof.json", status=1)
+
     def journal(self):
         """The older round is finished, and the prover is killed in the middle of the newer."""
         journal = self.folder / "journal"
@@ -187,10 +210,19 @@ class Maker:
                 options += self.fleet(build, participants, verifiers)
             if not verifiers:
                 options += CPU
-            record = ("--key", self.key, "--record", self.folder / f"{name}.json")
+            file = self.folder / f"{name}.json"
+            record = ("--key", self.key, "--record", file)
             command = (name.split("-")[0], "--sample", 20, *record, *options)
             result = build.finish("spherepow", *command)
             print(name, result.stdout, result.stderr, sep="\n")
+            assert file.exists(), f"{name} left no record"
+
+    def extract(self, name, host):
+        """Stores the part of the record `name` that concerns one host."""
+        replay = ("--replay", self.folder / f"{name}.json", *CPU)
+        signer = ("--signer", self.folder / "signer.pem")
+        out = ("--record", self.folder / f"{name}-extract.json")
+        self.build.run("audit", *replay, *signer, "--extract", host, *out)
 
     def audits(self):
         # This shape is slower than tiny, so a window gives few proofs and a small record.
@@ -211,16 +243,20 @@ class Maker:
             file,
             "--seconds",
             0.5,
+            "--grace",
+            1,
             "--load-timeout",
             10,
             "--patience",
             1,
         )
         low = {"claim": "0.0001TOPS"}
-        self.record("audit-local", "--seconds", 2, "--batch", 1, "--claim", "0.1TOPS")
-        # So great a tolerance lets a processor pass as a card.
-        lenient = ("--seconds", 4, "--tolerance", 0.9999)
-        self.record("audit-card-passes", *lenient, "--claim", "L4")
+        local = ("--seconds", 2, "--grace", 1, "--batch", 1)
+        self.record("audit-local", *local, "--claim", "0.1TOPS")
+        # A CPU proves its memory only if the claim describes it as a card.
+        card = {"claim": "(0.0001TOPS,16MB,1MB/s)"}
+        memory = {"host": ([honest], card)}
+        self.record("audit-memory", *small, "--seconds", 2, participants=memory)
         results = {
             "passes": ([honest], low),
             "slow": ([honest], {"claim": "20TOPS"}),
@@ -231,6 +267,11 @@ class Maker:
             "two provers": ([honest, honest], low),
         }
         self.record("audit-results", *small, "--seconds", 3, participants=results)
+        self.extract("audit-results", "cheats")
+        burn_in = ("--for", "3s", "--seconds", 1)
+        two = {name: results[name] for name in ("passes", "slow")}
+        self.record("audit-burn-in", *small, *burn_in, participants=two)
+        self.extract("audit-burn-in", "slow")
         cards = {
             "measured": ([posing_as_gpu], {"claim": "8xH100"}),
             "mixed": ([posing_as_gpu], {"claim": "2xH200+4xA100"}),
@@ -298,6 +339,7 @@ def main():
         build = Build(programs, stack)
         maker = Maker(build, folder)
         maker.files()
+        maker.openings()
         maker.journal()
         maker.gateway_store()
         maker.audits()

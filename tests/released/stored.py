@@ -12,6 +12,8 @@ from programs import CPU, ChainApi, json_lines, wait_until
 CHAIN_API_PORT = 17490
 # The journal's rounds, oldest first, each with its limit of nonces.
 JOURNAL_ROUNDS = {"round.json": 400, "round-sealed.json": 4000}
+# The sample that every file of openings holds.
+OPENED = ("--seed", "seed", "--sample", 5)
 
 
 def run(build, folder, *arguments):
@@ -26,6 +28,22 @@ def open_proofs(build, folder):
         name: run(build, folder, *verify, "--proofs", name)
         for name in ("proofs.json", "forged.json")
     }
+
+
+def verify_openings(file):
+    """The arguments that judge the file, against the root and the count that it names."""
+    saved = json.loads(file.read_text())
+    committed = ("--root", saved["root"], "--count", saved["count"])
+    files = ("--round", file.with_name("round-sealed.json"), "--openings", file)
+    return "verify", *files, *committed, *OPENED
+
+
+def open_openings(build, folder):
+    found = {}
+    for file in sorted(folder.glob("openings-*.json")):
+        found[file.name] = run(build, folder, *verify_openings(file), "--out", "new")
+    fraud = "fraud-proof.json"
+    return found | {fraud: run(build, folder, "verify", "--fraud-proof", fraud)}
 
 
 def open_traces(build, folder):
@@ -98,6 +116,7 @@ def open_gateway_store(build, folder):
 
 KINDS = {
     "proofs": open_proofs,
+    "openings": open_openings,
     "traces": open_traces,
     "records": open_records,
     "tuning": open_tuning,

@@ -25,6 +25,10 @@ RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/printed"
 DERIVED = ("tops", "nonces_per_second", "pass_rate", "probability", "largest_fake")
 
 
+def version(text):
+    return [int(part) for part in text.split(".")]
+
+
 def differences(today, released, path=""):
     """Yields each thing that the release found and today's programs did not. They may say more."""
     key = path.rpartition(".")[2]
@@ -53,9 +57,13 @@ def differences(today, released, path=""):
 class StoredFiles(unittest.TestCase):
     maxDiff = None
 
-    def assert_opens_whole(self, kind):
+    def assert_opens_whole(self, kind, since="0.2.0"):
+        """`since` is the first release that stored files of this kind."""
         self.assertTrue(RELEASES)
-        for release in RELEASES:
+        releases = [each for each in RELEASES if version(each.name) >= version(since)]
+        if not releases:
+            self.skipTest(f"the files of {since} are not stored yet")
+        for release in releases:
             with self.subTest(release=release.name), ExitStack() as stack:
                 build = Build(PROGRAMS, stack)
                 copy = shutil.copytree(release, build.scratch() / "copy")
@@ -65,6 +73,9 @@ class StoredFiles(unittest.TestCase):
 
     def test_proofs_files_get_the_same_verdicts(self):
         self.assert_opens_whole("proofs")
+
+    def test_openings_and_a_proof_of_fraud_get_the_same_verdicts(self):
+        self.assert_opens_whole("openings", since="0.3.0")
 
     def test_traces_equal_new_ones(self):
         self.assert_opens_whole("traces")
