@@ -20,7 +20,11 @@ namespace {
 using absl::Seconds;
 using audit::Result;
 
+#ifdef __SANITIZE_ADDRESS__
+constexpr int kFleets = 120;  // Each fleet takes about 15 times as long under the sanitizers.
+#else
 constexpr int kFleets = 2000;
+#endif
 constexpr double kClaimedRate = 500;  // Nonces a second.
 
 class Trouble {

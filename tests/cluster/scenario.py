@@ -71,7 +71,10 @@ class Scenario(unittest.TestCase):
 
     def upgrade(self, *settings: str) -> None:
         self.release.upgrade(
-            "--reuse-values", "--wait", TIMEOUT, *(f"--set={each}" for each in settings)
+            "--reset-then-reuse-values",
+            "--wait",
+            TIMEOUT,
+            *(f"--set={each}" for each in settings),
         )
 
     def helm_test(self) -> str:
