@@ -46,8 +46,7 @@ class ProveCommand final : public Command {
                 "In place of the round file's node_id, or else the server's or 0");
     options.Add("--node-count", &node_count_, "Likewise for node_count, or else 1");
     engine_options_.AddTo(options);
-    options.Add("--recheck", &local_.recheck, "Compute every proof twice");
-    options_ = options;
+    options.Add("--recheck", &recheck_, "Compute every proof twice");
     options.Add("--allow-inexact", &local_.allow_inexact,
                 "Take the torch engine, and mark its proofs as inexact");
     options.Add("--data-dir", &local_.data_dir, "Keep a journal there, from which a rerun resumes")
@@ -64,6 +63,7 @@ class ProveCommand final : public Command {
                              node_count_.value_or(file.node_count.value_or(1))};
     StartRequest request = {file.round, file.arithmetic, {node, count_}};
     request.own_node = !node_id_ && !node_count_ && !file.node_id && !file.node_count;
+    request.recheck = recheck_;
     SP_RETURN_IF_ERROR(ValidateSplit(request.split));
     if (count_ && request.split.size() < *count_) {
       return absl::InvalidArgumentError(absl::StrCat(
@@ -89,7 +89,8 @@ class ProveCommand final : public Command {
         .Add("proofs", found.proofs.size())
         .Add("nonces_per_second", found.nonces_per_second)
         .Add("files", files);
-    if (client_.server.empty()) json.Add("rechecked", local_.recheck);
+    // A server may recheck without being asked, so we cannot say that it has not.
+    if (client_.server.empty() || recheck_) json.Add("rechecked", recheck_);
     output.Print(json, absl::StrFormat("checked %d nonces at %.1f nonces/s; %d proofs are in %s",
                                        found.checked, found.nonces_per_second, found.proofs.size(),
                                        ListFiles(files)));
@@ -106,10 +107,10 @@ class ProveCommand final : public Command {
     if (client_.server.empty() && (client_.tls.enabled() || !client_.server_name.empty())) {
       return absl::InvalidArgumentError("the TLS options need --server");
     }
-    if (!client_.server.empty() && (engine_options_.given() || options_->Given("--recheck") ||
-                                    local_.allow_inexact || !local_.data_dir.empty())) {
+    if (!client_.server.empty() &&
+        (engine_options_.given() || local_.allow_inexact || !local_.data_dir.empty())) {
       return absl::InvalidArgumentError(
-          "with --server, the engine's options, --recheck, --allow-inexact and --data-dir belong "
+          "with --server, the engine's options, --allow-inexact and --data-dir belong "
           "to spherepow-prover");
     }
     return absl::OkStatus();
@@ -153,7 +154,7 @@ class ProveCommand final : public Command {
   std::optional<int64_t> node_id_;
   std::optional<int64_t> node_count_;
   absl::Duration reconnect_patience_ = CollectOptions().reconnect_patience;
-  std::optional<Options> options_;
+  bool recheck_ = false;
   EngineOptions engine_options_;
   ProverOptions local_;
   ClientOptions client_;

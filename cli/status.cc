@@ -37,6 +37,13 @@ void AddRound(const RoundStatus& status, JsonObject& json) {
   if (!status.problem.empty()) json.Add("problem", status.problem);
 }
 
+// Gives the device's first failure in the round, or an empty text if it has had none.
+std::string FaultOf(const ProverStatus& status, const DeviceStatus& device) {
+  const auto number = static_cast<uint32_t>(&device - status.devices.data());
+  return status.round && status.round->faults.contains(number) ? status.round->faults.at(number)
+                                                               : "";
+}
+
 JsonObject StatusJson(const ProverStatus& status) {
   JsonObject json;
   json.Add("phase", status.round ? PhaseName(status.round->phase) : "idle");
@@ -55,9 +62,12 @@ JsonObject StatusJson(const ProverStatus& status) {
         .Add("memory_bytes", device.memory_bytes)
         .Add("load_seconds", device.load_seconds);
     if (!device.problem.empty()) entry.Add("problem", device.problem);
+    if (const std::string fault = FaultOf(status, device); !fault.empty())
+      entry.Add("fault", fault);
     if (device.reported) entry.Add("reported", HardwareToJson(*device.reported));
   }
   json.Add("devices", devices).Add("service", "prover").Add("prover_id", status.prover_id);
+  json.Add("hostname", status.hostname).Add("version", status.version);
   if (!status.unusable_gpus.empty()) json.Add("unusable_gpus", status.unusable_gpus);
   return json;
 }
@@ -102,6 +112,8 @@ std::string HardwareText(const HardwareReport& report) {
 std::string StatusText(const ProverStatus& status) {
   std::string text = status.round ? RoundText(*status.round) : "no round yet";
   if (!status.prover_id.empty()) absl::StrAppend(&text, "\nprover   ", Printable(status.prover_id));
+  absl::StrAppend(&text, "\nhost     ", Printable(status.hostname), "\nversion  ",
+                  Printable(status.version));
   absl::StrAppendFormat(&text, "\n\n%-8s %-9s %-14s %10s %8s %10s %6s %8s", "device", "engine",
                         "state", "nonces", "proofs", "nonces/s", "batch", "memory");
   for (const DeviceStatus& device : status.devices) {
@@ -111,6 +123,10 @@ std::string StatusText(const ProverStatus& status) {
                           device.nonces_per_second, device.batch_size,
                           HumanBytes(device.memory_bytes));
     if (!device.problem.empty()) absl::StrAppend(&text, "\n  ", Printable(device.problem));
+    if (const std::string fault = FaultOf(status, device);
+        !fault.empty() && fault != device.problem) {
+      absl::StrAppend(&text, "\n  failed earlier in this round: ", Printable(fault));
+    }
     if (device.reported) text += HardwareText(*device.reported);
   }
   for (const std::string& gpu : status.unusable_gpus) absl::StrAppend(&text, "\n", Printable(gpu));

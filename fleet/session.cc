@@ -87,6 +87,9 @@ absl::Status Session::Receive(const ProofUpdate& update) {
   backlog_ = update.status.proofs > update.next_cursor;
   attendance_.Accept(at);
   attendance_.Hear(at);
+  for (const auto& [device, problem] : update.status.faults) {
+    if (device < kMostDevices) assignment_.faults.emplace(device, problem.substr(0, 1000));
+  }
   ProofFilter& filter = assignment_.filter;
   const size_t before = filter.proofs.size();
   // Judging these in our round would turn a mistake into fraud.

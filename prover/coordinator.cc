@@ -74,7 +74,8 @@ absl::StatusOr<std::string> Coordinator::Start(const StartRequest& request,
   std::optional<TimeLimit> limit = TimeLimitOf(request.duration, clock_.Now());
   const RoundRecord last = journal_.Latest().value_or(RoundRecord());
   const bool same_work = last.round == round && last.arithmetic == arithmetic_ &&
-                         last.split == split && last.intent == intent;
+                         last.split == split && last.intent == intent &&
+                         last.recheck == request.recheck;
   {
     const MutexLock lock(mutex_);
     if (draining_) return ProverShuttingDown();
@@ -91,7 +92,7 @@ absl::StatusOr<std::string> Coordinator::Start(const StartRequest& request,
     if (repeated) limit = earlier;
   }
   SP_ASSIGN_OR_RETURN(const RoundRecord record,
-                      journal_.Start(round, arithmetic_, split, intent, limit));
+                      journal_.Start(round, arithmetic_, split, intent, limit, request.recheck));
   const MutexLock lock(mutex_);
   if (same_work && current_.intent == intent && state_ != State::kFailed) {
     current_.time_limit = limit;  // Only the end has moved, so the search goes on.
@@ -214,9 +215,10 @@ absl::Time Coordinator::Step() {
     Enter(failure.empty() ? State::kRunning : State::kFailed, failure);
   }
   if (drained_) return absl::InfinitePast();
-  if (!committed.ok() || !stop_problem_.empty()) return clock_.Now() + kRetry;
   const bool has_end = !draining_ && current_.intent != Intent::kStop && current_.time_limit;
-  return has_end ? current_.time_limit->end : absl::InfiniteFuture();
+  const absl::Time end = has_end ? current_.time_limit->end : absl::InfiniteFuture();
+  if (search_) search_->ExpectStopAt(end);
+  return committed.ok() && stop_problem_.empty() ? end : clock_.Now() + kRetry;
 }
 
 absl::Status Coordinator::Commit(Search& search) {
@@ -269,6 +271,10 @@ Phase Coordinator::PhaseOf(State state, Intent intent, bool loaded) {
 
 void Coordinator::Describe(RoundStatus& status) const {
   const MutexLock lock(mutex_);
+  const std::vector<WorkerReport> devices = reports();
+  for (uint32_t i = 0; i < devices.size(); ++i) {
+    if (devices[i].fault_round_id == status.id) status.faults[i] = devices[i].fault;
+  }
   const bool was_searched = status.id == searched_id_;
   status.phase = was_searched && search_ ? Phase::kStopping : Phase::kStopped;
   if (status.id != current_.id) return;
@@ -277,7 +283,7 @@ void Coordinator::Describe(RoundStatus& status) const {
   if (current_.time_limit) status.end_time = current_.time_limit->end;
   status.problem = problem_ + stop_problem_;
   bool loaded = false;
-  for (const WorkerReport& report : reports()) {
+  for (const WorkerReport& report : devices) {
     loaded |= report.model == ModelSpec::ForRound(current_.round);
     if (!was_searched || state_ == State::kStarting) continue;
     status.nonces_per_second += report.status.nonces_per_second;

@@ -33,7 +33,7 @@ class Coordinator {
   absl::Status StartThreads();
 
   // Makes the round the current one, and returns its id. Of `request`, it reads the round,
-  // load_only, keep_later_round and the duration.
+  // load_only, keep_later_round, recheck and the duration.
   absl::StatusOr<std::string> Start(const StartRequest& request, const NonceSplit& split);
   // Has no effect on a round other than the current one. An empty id means the round that is
   // current after any start in progress. Returns the id that it took.

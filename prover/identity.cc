@@ -1,19 +1,28 @@
 #include "prover/identity.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include <array>
+#include <climits>
 #include <filesystem>
 #include <set>
 
 #include "absl/log/absl_log.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "common/base/columns.h"
 #include "common/base/status_macros.h"
 #include "common/files/text_file.h"
 #include "common/protocol/sample.h"
 #include "common/protocol/sha256.h"
 
 namespace spherepow {
+
+std::string HostName() {
+  std::array<char, HOST_NAME_MAX + 1> name = {};
+  return gethostname(name.data(), name.size()) == 0 ? Legible(name.data()) : "";
+}
 
 std::string MachineMark(const std::string& root) {
   namespace fs = std::filesystem;

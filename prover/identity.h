@@ -7,6 +7,9 @@
 
 namespace spherepow {
 
+// HostName gives the name that this machine gives itself, as valid UTF-8.
+std::string HostName();
+
 // What tells this machine from a clone of its disk, and lasts through a reboot: its host name, its
 // machine id and the addresses of its network cards. A test can give another `root` folder.
 std::string MachineMark(const std::string& root = "");

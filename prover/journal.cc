@@ -15,11 +15,12 @@
 namespace spherepow {
 namespace {
 
-// Version 2 has a round's time limit, and the device that found each proof. A row without a limit,
-// or of device 0, keeps the checksum that it had.
+// Version 2 adds a round's time limit and recheck, and the device that found each proof. A row that
+// has the defaults in those columns keeps the checksum that it had in version 1.
 constexpr const char* kMigrations[] = {R"(
 ALTER TABLE rounds ADD COLUMN duration INTEGER;
 ALTER TABLE rounds ADD COLUMN end_time INTEGER;
+ALTER TABLE rounds ADD COLUMN recheck INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE proofs ADD COLUMN device INTEGER NOT NULL DEFAULT 0)"};
 
 // Checksums cover every row: one wrong bit in a proof would convict its owner.
@@ -70,7 +71,7 @@ int64_t Checksum(const RoundRecord& record, const std::string& round_json) {
     }
   }
   return RowChecksum(absl::StrCat(record.id, " ", round_json, " ", record.arithmetic, " ",
-                                  absl::StrJoin(numbers, " ")));
+                                  absl::StrJoin(numbers, " "), record.recheck ? " recheck" : ""));
 }
 
 absl::StatusOr<RoundRecord> ReadRound(Database& database, const Row& row) {
@@ -87,6 +88,7 @@ absl::StatusOr<RoundRecord> ReadRound(Database& database, const Row& row) {
   if (const std::optional<int64_t> duration = row.IntegerOrNull(12)) {
     record.time_limit = {absl::Nanoseconds(*duration), absl::FromUnixNanos(row.Integer(13))};
   }
+  record.recheck = row.Integer(14) != 0;
   SP_RETURN_IF_ERROR(database.Run(
       "SELECT node_id, node_count, begin_index, end_index FROM finished WHERE round = ?",
       {record.number}, [&](const Row& range) {
@@ -145,10 +147,11 @@ absl::Status WriteRound(Database& database, const RoundRecord& record) {
     end_time = absl::ToUnixNanos(record.time_limit->end);
   }
   SP_RETURN_IF_ERROR(database.Run(
-      "INSERT OR REPLACE INTO rounds VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "INSERT OR REPLACE INTO rounds VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       {record.number, record.id, record.started, round_json, record.arithmetic, split.node.node_id,
        split.node.node_count, split.limit, static_cast<int64_t>(record.intent),
-       record.nonces_checked, record.proofs, Checksum(record, round_json), duration, end_time}));
+       record.nonces_checked, record.proofs, Checksum(record, round_json), duration, end_time,
+       static_cast<int64_t>(record.recheck)}));
   SP_RETURN_IF_ERROR(database.Run("DELETE FROM finished WHERE round = ?", {record.number}));
   for (const auto& [node, finished] : record.finished) {
     for (const Interval& range : finished) {
@@ -190,7 +193,7 @@ Journal::Journal(int keep_rounds)
 
 absl::StatusOr<RoundRecord> Journal::Start(const Round& round, const std::string& arithmetic,
                                            const NonceSplit& split, Intent intent,
-                                           std::optional<TimeLimit> time_limit) {
+                                           std::optional<TimeLimit> time_limit, bool recheck) {
   const auto same = [&](const RoundRecord& other) {
     return other.round == round && other.arithmetic == arithmetic;
   };
@@ -201,6 +204,7 @@ absl::StatusOr<RoundRecord> Journal::Start(const Round& round, const std::string
     record.split = split;
     record.intent = intent;
     record.time_limit = time_limit;
+    record.recheck = recheck;
   });
 }
 

@@ -37,6 +37,7 @@ struct RoundRecord {
   NonceSplit split;
   Intent intent = Intent::kStop;        // Only that of the round started last means anything.
   std::optional<TimeLimit> time_limit;  // A round past its end keeps its intent, but does not run.
+  bool recheck = false;                 // Whether its last start asked for each proof twice.
   int64_t nonces_checked = 0;
   int64_t proofs = 0;
   FinishedRanges finished;
@@ -71,7 +72,7 @@ class Journal {
   // `keep_rounds` rounds that were started last remain.
   absl::StatusOr<RoundRecord> Start(const Round& round, const std::string& arithmetic,
                                     const NonceSplit& split, Intent intent,
-                                    std::optional<TimeLimit> time_limit = {});
+                                    std::optional<TimeLimit> time_limit = {}, bool recheck = false);
   absl::Status Stop(const std::string& id);
   absl::Status Commit(const std::string& id, const Progress& progress);
 

@@ -9,6 +9,7 @@
 #include "common/base/range.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
+#include "common/base/version.h"
 #include "prover/identity.h"
 
 namespace spherepow {
@@ -93,6 +94,9 @@ absl::Status Prover::CheckStart(const StartRequest& request) const {
                     absl::StrCat("arithmetic is ", Quoted(request.arithmetic),
                                  "; this prover computes ", arithmetic_));
   }
+  if (request.recheck && arithmetic_ == kInexactArithmeticId) {
+    return BadField("recheck", "recheck compares bits, and this prover's engine is inexact");
+  }
   return coordinator_.supervisor().CheckLoad(ModelSpec::ForRound(request.round), options_.load);
 }
 
@@ -138,6 +142,8 @@ Call<std::optional<RoundStatus>> Prover::BeginStop(const std::string& round_id) 
 absl::StatusOr<ProverStatus> Prover::GetStatus(const std::string& round_id) {
   ProverStatus status;
   status.prover_id = id_;
+  status.hostname = HostName();
+  status.version = Version();
   status.unusable_gpus = options_.unusable_gpus;
   const std::string id = round_id.empty() ? coordinator_.current_round_id() : round_id;
   if (!id.empty()) {

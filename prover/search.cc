@@ -99,6 +99,16 @@ bool Search::StoppingFor(absl::Duration duration) const {
   return clock_.Now() - stop_time_ >= duration;
 }
 
+bool Search::StopsWithin(absl::Duration duration) const {
+  const MutexLock lock(mutex_);
+  return expected_stop_ - clock_.Now() <= duration;
+}
+
+void Search::ExpectStopAt(absl::Time time) {
+  const MutexLock lock(mutex_);
+  expected_stop_ = time;
+}
+
 void Search::Stop() {
   const MutexLock lock(mutex_);
   StopLocked();

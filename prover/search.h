@@ -51,10 +51,14 @@ class Search {
   bool stopping() const { return stopping_; }
   // Whether `duration` has passed since Stop.
   bool StoppingFor(absl::Duration duration) const;
+  // StopsWithin is true if the round's time limit is at most `duration` away.
+  bool StopsWithin(absl::Duration duration) const;
 
   // For the coordinator.
 
   void Stop();
+  // ExpectStopAt tells the search when the coordinator will stop it at the latest.
+  void ExpectStopAt(absl::Time time);
   // Whether it is stopping and every device has left, so that nothing more can be delivered.
   bool ended() const;
   // Writes all that has been delivered to the journal, and returns each device's part of it. After
@@ -84,6 +88,7 @@ class Search {
   FoundProofs uncommitted_ ABSL_GUARDED_BY(mutex_);
   bool paused_ ABSL_GUARDED_BY(mutex_) = false;
   absl::Time stop_time_ ABSL_GUARDED_BY(mutex_);
+  absl::Time expected_stop_ ABSL_GUARDED_BY(mutex_) = absl::InfiniteFuture();
 };
 
 }  // namespace spherepow

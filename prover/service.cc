@@ -1,7 +1,6 @@
 #include "prover/service.h"
 
 #include "common/api/convert.h"
-#include "common/base/version.h"
 #include "common/base/warning.h"
 #include "common/rpc/grpc_status.h"
 #include "prover/journal_trees.h"
@@ -52,7 +51,6 @@ class ProverService final : public v1::ProverService::Service {
                          v1::GetStatusResponse* reply) override {
     const auto status = Await(prover_.BeginGetStatus(message->round_id()));
     if (status.ok()) *reply = ToProto(*status);
-    reply->set_version(Version());
     return ToGrpc(status.status());
   }
 

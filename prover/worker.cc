@@ -8,6 +8,13 @@
 #include "common/base/status_macros.h"
 
 namespace spherepow {
+namespace {
+
+// A client gives a round a duration that is a little longer than its window, and stops the round
+// when the window closes. So the stop may come this long before the duration is over.
+constexpr absl::Duration kLastStretch = absl::Seconds(4);
+
+}  // namespace
 
 Worker::Worker(int number, std::shared_ptr<Engine> engine, const ProverOptions& options,
                std::shared_ptr<Wakeup> changed)
@@ -59,6 +66,10 @@ void Worker::OnHealthReport(const DeviceHealth& health) {
   if (!health.in_service() && search_) search_->Leave(number_);
   report_.health = health;
   report_.status.problem = health.problem;
+  if (health.broken() && search_ && report_.fault_round_id != search_->record().id) {
+    report_.fault = health.problem;
+    report_.fault_round_id = search_->record().id;
+  }
   if (health.state == DeviceHealth::State::kLacksMemory) ++report_.failed_attempts;
 }
 
@@ -120,7 +131,8 @@ absl::Status Worker::Load(const Search& search) {
 // Computes until the search has no more nonces for it, and then delivers all that it has.
 absl::Status Worker::ComputeWhileOffered(Search& search) {
   Enter(DeviceState::kSearching);
-  Backlog backlog(options_.recheck ? search.record().round.r_target : 0);
+  const RoundRecord& record = search.record();
+  Backlog backlog(options_.recheck || record.recheck ? record.round.r_target : 0);
   absl::Time counted_until = clock().Now();
   const auto deliver = [&](int64_t new_nonces) {
     const absl::Time start = std::exchange(counted_until, clock().Now());
@@ -129,6 +141,7 @@ absl::Status Worker::ComputeWhileOffered(Search& search) {
   };
   for (int64_t batches = 0;; ++batches) {
     model_->SizeBatchAfter(batches);
+    model_->ExpectStop(search.StopsWithin(kLastStretch));
     const int64_t room = model_->room();
     backlog.Add(search.Take(number_, room - backlog.waiting()));
     backlog.Add(search.Take(number_, room + model_->next_room() - backlog.waiting(), true));

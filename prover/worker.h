@@ -21,6 +21,9 @@ struct WorkerReport {
   // These two, like the counts and the rate in the status, are of its latest search.
   int failed_attempts = 0;  // In a row, and mostly for lack of memory.
   absl::Time first_batch_time = absl::InfiniteFuture();
+  // The last round in which the device failed, and its first failure in that round.
+  std::optional<std::string> fault_round_id;
+  std::string fault;
 };
 
 // Works on the search that it was given last. Thread-safe.

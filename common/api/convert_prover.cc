@@ -53,6 +53,9 @@ absl::StatusOr<RoundStatus> FromProto(const v1::RoundStatus& message) {
   if (message.has_end_time()) status.end_time = TimeOf(message.end_time());
   if (message.has_start_time()) status.start_time = TimeOf(message.start_time());
   if (message.has_first_batch_time()) status.first_batch_time = TimeOf(message.first_batch_time());
+  for (const v1::DeviceFault& fault : message.faults()) {
+    status.faults.emplace(fault.device(), fault.problem());
+  }
   return status;
 }
 
@@ -89,6 +92,7 @@ v1::StartRoundRequest ToProto(const StartRequest& request) {
   *message.mutable_split() =
       SplitToProto({request.own_node ? NodeNonces{0, 0} : request.split.node, request.split.limit});
   message.set_load_only(request.load_only);
+  message.set_recheck(request.recheck);
   message.set_prover_id(request.prover_id);
   message.set_keep_later_round(request.keep_later_round);
   if (request.duration) SetParts(absl::ToTimespec(*request.duration), message.mutable_duration());
@@ -102,6 +106,7 @@ absl::StatusOr<StartRequest> FromProto(const v1::StartRoundRequest& message) {
   SP_ASSIGN_OR_RETURN(request.split, SplitFromProto(message.split(), request.own_node));
   request.arithmetic = message.round().arithmetic_id();
   request.load_only = message.load_only();
+  request.recheck = message.recheck();
   request.prover_id = message.prover_id();
   request.keep_later_round = message.keep_later_round();
   if (message.has_duration()) request.duration = DurationOf(message.duration());
@@ -131,6 +136,11 @@ v1::RoundStatus ToProto(const RoundStatus& status) {
   if (status.first_batch_time) {
     SetTime(*status.first_batch_time, message.mutable_first_batch_time());
   }
+  for (const auto& [device, problem] : status.faults) {
+    v1::DeviceFault& entry = *message.add_faults();
+    entry.set_device(device);
+    entry.set_problem(problem);
+  }
   return message;
 }
 
@@ -147,6 +157,8 @@ absl::StatusOr<std::optional<RoundStatus>> FromProto(const v1::StopRoundResponse
 v1::GetStatusResponse ToProto(const ProverStatus& status) {
   v1::GetStatusResponse message;
   message.set_prover_id(status.prover_id);
+  message.set_hostname(status.hostname);
+  message.set_version(status.version);
   if (status.round) *message.mutable_status() = ToProto(*status.round);
   for (const std::string& gpu : status.unusable_gpus) message.add_unusable_gpus(gpu);
   for (const DeviceStatus& device : status.devices) {
@@ -170,6 +182,8 @@ v1::GetStatusResponse ToProto(const ProverStatus& status) {
 absl::StatusOr<ProverStatus> FromProto(const v1::GetStatusResponse& message) {
   ProverStatus status;
   status.prover_id = message.prover_id();
+  status.hostname = message.hostname();
+  status.version = message.version();
   status.unusable_gpus.assign(message.unusable_gpus().begin(), message.unusable_gpus().end());
   if (message.has_status()) {
     SP_ASSIGN_OR_RETURN(status.round, FromProto(message.status()));

@@ -1,9 +1,10 @@
-// What can be asked of a prover, whether it is in this process or behind gRPC. prover.proto gives
-// the meaning of each call, field and error.
+// ProverApi is the interface to a prover, which may be in this process or behind gRPC. prover.proto
+// gives the meaning of each call, field and error.
 #pragma once
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -32,11 +33,12 @@ enum class Phase {
 };
 enum class DeviceState { kIdle = 1, kLoading, kLoaded, kSearching, kOutOfService };
 
-// The names are in lower case, such as "out_of_service". A value from a newer server is "unknown".
+// These functions give a name in lower case, such as "out_of_service". A value that only a newer
+// server knows is named "unknown".
 std::string PhaseName(Phase phase);
 std::string DeviceStateName(DeviceState state);
 
-// Whether a round gets no more proofs unless it is started again.
+// HasEnded is true for the phases that end a stream of proofs.
 inline bool HasEnded(Phase phase) {
   return phase == Phase::kStopped || phase == Phase::kFinished || phase == Phase::kFailed;
 }
@@ -65,6 +67,8 @@ struct RoundStatus {
   std::optional<absl::Time> first_batch_time;
   std::string prover_id = {};
   std::optional<absl::Time> end_time = {};
+  // The first failure of each device that has failed in this round, by the device's number.
+  std::map<uint32_t, std::string> faults = {};
 
   friend bool operator==(const RoundStatus&, const RoundStatus&) = default;
 };
@@ -88,9 +92,11 @@ struct ProverStatus {
   std::optional<RoundStatus> round;
   std::vector<DeviceStatus> devices;
   std::string prover_id = {};
-  std::string address = {};  // Where the client has reached the prover, as gRPC writes it.
-  // Each entry names a GPU that is in the machine and that the prover cannot use, and the cause.
+  std::string address = {};  // The address that the client reached, as gRPC writes it.
+  // The machine's GPUs that the prover cannot use. Each entry names one GPU and the cause.
   std::vector<std::string> unusable_gpus = {};
+  std::string hostname = {};  // The name that the prover's machine gives itself.
+  std::string version = {};   // The prover's version, such as "0.2.0".
 };
 
 struct StartRequest {
@@ -101,9 +107,10 @@ struct StartRequest {
   bool own_node = false;       // If true, the prover's own node replaces split.node.
   std::string prover_id = {};  // If set, only the prover with this id takes the start.
   bool keep_later_round = false;
-  // If set, the round stops by itself so long after the prover has accepted the start. Repeating
-  // the same start never moves that end. Another duration counts anew, and a search goes on.
+  // If set, the round stops by itself this long after the prover has accepted the start. Repeating
+  // the start does not move that end. A start with another duration sets a new end.
   std::optional<absl::Duration> duration = {};
+  bool recheck = false;  // If true, each proof is computed twice before it is sent.
 };
 
 struct StreamRequest {
@@ -116,20 +123,21 @@ struct ProofUpdate {
   std::vector<Proof> proofs;
   int64_t next_cursor = 0;
   RoundStatus status;
-  // When the update reached this process, which may be long before it is polled. It is empty for a
-  // prover in this process.
+  // The time at which the update reached this process, which may be long before it is polled. A
+  // prover in this process leaves it empty.
   std::optional<absl::Time> arrival = {};
-  std::vector<uint32_t> devices = {};  // The device that found each proof. If empty, the first did.
+  // The device that found each proof. An empty list means that device 0 found them all.
+  std::vector<uint32_t> devices = {};
 };
 
 // A stream's replies are updates, and then an empty one if the stream ends well.
 using StreamReply = std::optional<ProofUpdate>;
 
-// A sink takes the updates of a stream. An error says that it has not taken this one.
+// A sink takes the updates of a stream. It returns an error if it could not take the update.
 using ProofSink = std::function<absl::Status(const ProofUpdate&)>;
 
-// A prover is thread-safe, and must outlive its calls. Await waits for a call's reply. An empty
-// round id means the current round, except in a stream.
+// A prover is thread-safe, and must outlive its calls. Use Await to wait for a call's reply. In a
+// stop or a status, an empty round id means the current round. A stream needs the id.
 class ProverApi {
  public:
   virtual ~ProverApi() = default;
@@ -140,11 +148,12 @@ class ProverApi {
   virtual Call<StreamReply> BeginStream(const StreamRequest& request) = 0;
   virtual Call<ProverStatus> BeginGetStatus(const std::string& round_id) = 0;
 
-  // These two streams are the proof of memory. By default they are Unimplemented.
+  // These two streams run the proof of memory. A prover without it answers Unimplemented.
   virtual Call<HoldReply> BeginHoldMemory(const HoldRequest& request);
   virtual Call<WalkReply> BeginWalkMemory(const WalkRequest& request);
 
-  // Makes later calls look for the prover afresh, after they have led to another.
+  // Reconnect makes later calls look the prover's name up again. Use it when the wrong prover has
+  // answered.
   virtual void Reconnect() {}
 };
 

@@ -25,6 +25,11 @@ constexpr absl::Duration kShortBatchTime = absl::Seconds(2);
 // that.
 constexpr int64_t kFewestNoncesInABatch = 16;
 
+// A batch is long if the check interval holds at most this many. By default that is from 25 ms on.
+constexpr int kLongBatchesPerInterval = 40;
+// A check is cheap if its batch takes this many times as long.
+constexpr int kWorkPerCheapCheck = 100;
+
 }  // namespace
 
 bool IsDeviceFault(const absl::Status& status) {
@@ -80,8 +85,11 @@ void GuardedModel::SizeBatchAfter(int64_t batches) {
 
 void GuardedModel::PlanChecks(absl::Duration nonce_time) {
   const absl::Duration batch_time = nonce_time * batch_size_;
-  const absl::Duration interval =
-      std::max(check_interval_, kWorkPerCheck * (nonce_time + checksum_time_));
+  const absl::Duration check_time = nonce_time + checksum_time_;
+  const absl::Duration interval = std::max(check_interval_, kWorkPerCheck * check_time);
+  const bool check_each_batch =
+      batch_time >= check_interval_ / kLongBatchesPerInterval &&
+      batch_time >= check_time * (stop_is_near_ ? kWorkPerCheck : kWorkPerCheapCheck);
   if (short_batch_size_) {
     const double nonces = std::ceil(absl::FDivDuration(kShortBatchTime, nonce_time));
     const double fitting = std::min(nonces, static_cast<double>(info_.batch_size));
@@ -90,6 +98,7 @@ void GuardedModel::PlanChecks(absl::Duration nonce_time) {
   check_this_batch_ = check_next_batch_;
   // A check comes at the end of its batch.
   check_next_batch_ =
+      check_each_batch ||
       (check_this_batch_ ? batch_time : work_since_check_ + 2 * batch_time) >= interval;
 }
 

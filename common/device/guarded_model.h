@@ -62,6 +62,11 @@ class GuardedModel {
   // Work then counts soon after it is done.
   void KeepBatchesShort();
 
+  // ExpectStop says whether a stop is near. Work that is unchecked at a stop must wait for the
+  // batch in hand, so a long batch has its own check if that costs it at most 1%. While a stop is
+  // near, that check may cost up to an eighth.
+  void ExpectStop(bool soon) { stop_is_near_ = soon; }
+
   // How many nonces fill the next batch: one fewer than the batch size if a check will ride in it.
   int64_t room(bool force_check = false) const {
     return Room(batch_size_, force_check || check_this_batch_);
@@ -114,6 +119,7 @@ class GuardedModel {
   bool has_unchecked_work_ = false;
   absl::Duration work_since_check_;  // Idle time does not count.
   absl::Duration checksum_time_;
+  bool stop_is_near_ = false;
   bool check_this_batch_ = false;
   bool check_next_batch_ = false;
 };

@@ -37,7 +37,7 @@ func (h *honest) search(ctx context.Context, round *pb.Round, window time.Durati
 	searching, cancel := context.WithTimeout(ctx, duration)
 	defer cancel()
 	// With a duration, the prover stops by itself even if this program dies.
-	start := &pb.StartRoundRequest{Round: round, Duration: durationpb.New(duration), KeepLaterRound: true}
+	start := &pb.StartRoundRequest{Round: round, Duration: durationpb.New(duration), KeepLaterRound: true, Recheck: true}
 	if count != 0 {
 		start.Split = &pb.NonceSplit{NonceLimit: &count}
 	}

@@ -31,6 +31,7 @@ class Honest:
             round=round_,
             split={"nonce_limit": count},
             duration=timedelta(seconds=seconds),
+            recheck=True,
         )
         status = self.prover.StartRound(start, timeout=seconds).status
         self.round_id = status.round_id

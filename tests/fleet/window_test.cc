@@ -64,6 +64,17 @@ class Windows : public ::testing::Test, protected SimulatedFleet {
   Window window_;
 };
 
+TEST_F(Windows, KeepAFaultThatOnlyTheRoundsStatusStillShows) {
+  SimulatedProver& prover = Join("healed", {});
+  plan_.timing.progress = [&](const Activity& activity) {
+    if (activity.elapsed > Seconds(79)) prover.status.faults = {{0, "two results"}};
+  };
+  Window window = {"hash", 1};
+  window.entries.push_back({"healed", r_target_, count_});
+  EXPECT_THAT(RunWindow(plan_, fleet, key_, window).value()[0].faults,
+              ::testing::ElementsAre(::testing::Pair(0, "two results")));
+}
+
 bool LooksLucky(int64_t proofs, double pass_rate, double seconds) {
   return ScoreInterval(proofs, pass_rate, seconds).low > 1000;
 }

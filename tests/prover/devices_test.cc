@@ -264,6 +264,14 @@ TEST(OneDevice, RecheckCatchesASingleWrongProofThatTheChecksMiss) {
   }
 }
 
+TEST(OneDevice, ThatIsInexactRefusesARoundWithARecheck) {
+  ProverOptions options = TestOptions();
+  options.allow_inexact = true;
+  const auto prover = OpenProver({FakeEngine::Make({.exact = false})}, options);
+  EXPECT_THAT(prover->Start({.round = TestRound(), .recheck = true}),
+              Fails(StatusCode::kInvalidArgument, "recheck"));
+}
+
 // Records the requests that reach the engine.
 class Spy final : public Engine {
  public:
@@ -318,18 +326,62 @@ TEST(OneDevice, DoublesItsBatchInALongSearchAndStartsTheNextSmallAgain) {
   }
 }
 
+TEST(OneDevice, OfAnAuditsSizeRechecksInsideItsOrdinaryBatches) {
+  constexpr int64_t kBatch = 16'896;
+  StartRequest request = FirstNonces(8 * kBatch);
+  request.round.r_target = 1.3036;  // About 300 proofs in a batch.
+  request.recheck = true;
+  const auto engine = FakeEngine::Make({.batch_size = kBatch});
+  const std::vector<Proof> proofs = Prove(*OpenProver({engine}), request).value();
+  EXPECT_EQ(proofs, ExpectedProofs(request));
+  const FakeEngine::Counts counts = engine->counts();
+  EXPECT_EQ(counts.nonces, 8 * kBatch + std::ssize(proofs) + counts.weight_checks);
+  EXPECT_LE(counts.batches, 8 + 2);  // Two short batches end the search.
+}
+
+// The device's sixth batch does not end, and the stream must have the proofs of the first five.
+void ExpectNoProofToWaitForTheBatchInHand(int64_t batch_size,
+                                          std::optional<absl::Duration> duration) {
+  SimulatedClock clock;
+  ProverOptions options = TestOptions();
+  options.devices.clock = &clock;
+  const auto engine = FakeEngine::Make({.batch_size = batch_size,
+                                        .nonce_time = absl::Milliseconds(110) / batch_size,
+                                        .clock = &clock});
+  engine->Pause(/*after_batches=*/5);
+  const auto prover = OpenProver({engine}, options);
+  const std::string id = prover->Start({.round = TestRound(), .duration = duration}).value().id;
+  ASSERT_TRUE(WaitUntil([&] { return engine->counts().waiting == 1; }));
+  const auto stop = prover->BeginStop(id);
+  const int64_t found = engine->counts().nonces - engine->counts().weight_checks;
+  EXPECT_TRUE(WaitUntil([&] { return Current(*prover).nonces_checked == found; }));
+  EXPECT_EQ(StreamAll(*prover, {.round_id = id, .no_wait = true}).value(),
+            ExpectedProofs(FirstNonces(found)));
+  EXPECT_EQ(engine->counts().waiting, 1);
+  engine->Resume();
+  EXPECT_OK(Await(stop));
+}
+
+TEST(OneDevice, WithLargeBatchesHoldsNoProofBackAtAStop) {
+  ExpectNoProofToWaitForTheBatchInHand(1000, std::nullopt);
+}
+
+TEST(OneDevice, WithCostlyChecksHoldsNoProofBackNearTheEndOfItsDuration) {
+  ExpectNoProofToWaitForTheBatchInHand(20, absl::Seconds(3));
+}
+
 TEST(OneDevice, GetsOnlyFullBatchesAndIsToldEachOneAhead) {
   for (const bool recheck : {false, true}) {
     SCOPED_TRACE(recheck);
     SimulatedClock clock;
     ProverOptions options = TestOptions();
     options.devices.clock = &clock;
-    options.recheck = recheck;
+    StartRequest request = FirstNonces(3000);
+    request.recheck = recheck;
     const auto spy = std::make_shared<Spy>();
     const auto engine = FakeEngine::Make(
         {.batch_size = 33, .nonce_time = absl::Milliseconds(7), .clock = &clock, .real = spy});
-    const std::vector<Proof> proofs =
-        Prove(*OpenProver({engine}, options), FirstNonces(3000)).value();
+    const std::vector<Proof> proofs = Prove(*OpenProver({engine}, options), request).value();
     EXPECT_EQ(proofs, ExpectedProofs(FirstNonces(3000)));
     const FakeEngine::Counts counts = engine->counts();
     EXPECT_EQ(counts.nonces, 3000 + counts.weight_checks + (recheck ? std::ssize(proofs) : 0));

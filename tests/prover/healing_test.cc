@@ -37,6 +37,37 @@ TEST_F(Healing, AFailedRoundGoesOnOnceItsDevicePassesTheSelfTest) {
   EXPECT_EQ(ByNonce(StreamAll(*prover, {id}).value()), ExpectedProofs(request_));
 }
 
+TEST_F(Healing, ARecheckedRoundSendsNoSpoiledProofAndRemembersTheFault) {
+  options_.check_interval = absl::InfiniteDuration();  // Only the recheck can find the fault.
+  const auto engine = FakeEngine::Make({.batch_size = 100});
+  const auto prover = OpenProver({engine}, options_);
+  engine->SetFault(Fault::kRareWrongBit);
+  StartRequest request = FirstNonces(20'000);
+  request.recheck = true;
+  const std::string id = prover->Start(request).value().id;
+  ASSERT_TRUE(WaitForPhase(*prover, Phase::kFailed));
+  engine->SetFault(Fault::kNone);
+  ASSERT_TRUE(clock_.AdvanceUntil(absl::Seconds(10),
+                                  [&] { return Current(*prover).phase == Phase::kFinished; }));
+  EXPECT_EQ(ByNonce(StreamAll(*prover, {id}).value()), ExpectedProofs(request));
+  EXPECT_NE(prover->GetStatus("")->devices[0].state, DeviceState::kOutOfService);
+  EXPECT_THAT(Await(prover->BeginStop(id)).value()->faults,
+              ::testing::ElementsAre(::testing::Pair(0, ::testing::HasSubstr("on a recheck"))));
+  EXPECT_TRUE(prover->Start(FirstNonces(1, "next")).value().faults.empty());
+}
+
+TEST_F(Healing, TheNextProverGoesOnRecheckingARoundThatAskedForIt) {
+  const auto first = FakeEngine::Make({});
+  first->Pause();
+  options_.batch_grace = absl::ZeroDuration();
+  StartRequest request = request_;
+  request.recheck = true;
+  const std::string id = OpenProver({first}, options_)->Start(request).value().id;
+  const std::vector<Proof> proofs = StreamAll(*OpenProver({engine_}, options_), {id}).value();
+  EXPECT_EQ(proofs, ExpectedProofs(request));
+  EXPECT_EQ(engine_->counts().nonces, 400 + std::ssize(proofs) + engine_->counts().weight_checks);
+}
+
 TEST_F(Healing, ARoundWhoseDeviceIsLostDoesNotEndAndTheNextProverFinishesIt) {
   auto prover = OpenProver({engine_}, options_);
   engine_->SetFault(Fault::kDies, /*after_nonces=*/200);

@@ -113,7 +113,8 @@ class FakeEngine::FakeModel final : public Model {
   absl::Status Spoil(double& distance) const {
     const Fault fault = engine_.ActiveFault();
     if (fault == Fault::kDies) return Dead();
-    if (fault == Fault::kWrongBits || fault == Fault::kOneWrongBit || IsRotten()) {
+    const bool rare = fault == Fault::kRareWrongBit && engine_.counts_.nonces % 1000 == 999;
+    if (rare || fault == Fault::kWrongBits || fault == Fault::kOneWrongBit || IsRotten()) {
       distance = std::nextafter(distance, 0);
     }
     if (fault == Fault::kOneWrongBit) engine_.fault_ = Fault::kNone;

@@ -26,6 +26,7 @@ enum class Fault {
   kDies,           // Every call fails with Internal.
   kWrongBits,      // Every distance is one unit in the last place too low, always the same way.
   kOneWrongBit,    // So is one distance, after which the fault is gone.
+  kRareWrongBit,   // So is every thousandth distance that the engine computes.
   kFalseProofs,    // Every distance is halved.
   kNan,            // Every distance is NaN.
   kRottenWeights,  // Models loaded so far give wrong bits and fail CheckWeights; later ones do not.

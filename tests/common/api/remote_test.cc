@@ -6,6 +6,8 @@
 #include "common/api/convert.h"
 #include "common/api/prover_client.h"
 #include "common/api/verifier_client.h"
+#include "common/base/version.h"
+#include "common/files/text_file.h"
 #include "google/rpc/error_details.pb.h"
 #include "google/rpc/status.pb.h"
 #include "prover/identity.h"
@@ -23,7 +25,8 @@ using absl::StatusCode;
 using ::testing::HasSubstr;
 
 struct ServedProver {
-  const std::unique_ptr<Prover> prover = OpenProver({FakeEngine::Make({})});
+  const std::shared_ptr<FakeEngine> engine = FakeEngine::Make({});
+  const std::unique_ptr<Prover> prover = OpenProver({engine});
   const std::shared_ptr<grpc::Service> service = MakeProverService(*prover);
   const std::unique_ptr<Server> server = Server::Start({}, *service).value();
 };
@@ -37,6 +40,28 @@ TEST(Clients, SayWhichServiceTheyFoundInPlaceOfTheirOwn) {
       Await(VerifierClient::Create({prover.server->address()}).value().BeginGetStatus(kPatience)),
       Fails(StatusCode::kUnimplemented, "is a spherepow prover, not a verifier"));
   EXPECT_OK(Await(verifier.Connect().BeginGetStatus(kPatience)));
+}
+
+TEST(Clients, LearnTheProversHostNameAndVersion) {
+  const ServedProver served;
+  const ProverStatus status =
+      Await(ConnectToProver({served.server->address()}).value()->BeginGetStatus("")).value();
+  EXPECT_EQ(status.hostname + "\n", ReadFile("/proc/sys/kernel/hostname", 1000).value());
+  EXPECT_EQ(status.version, Version());
+}
+
+TEST(Clients, AskForARecheckAndHearOfItsFailureInTheStream) {
+  const ServedProver served;
+  const auto client = ConnectToProver({served.server->address()}).value();
+  served.engine->SetFault(Fault::kRareWrongBit);
+  const std::string id =
+      Await(client->BeginStart({.round = TestRound(), .recheck = true})).value().id;
+  RoundStatus last;
+  ASSERT_OK(Stream(*client, {id}, [&](const ProofUpdate& update) {
+    last = update.status;
+    return absl::OkStatus();
+  }));
+  EXPECT_THAT(last.faults[0], HasSubstr("on a recheck"));
 }
 
 // Sends five messages of a stream at once.
