@@ -104,7 +104,8 @@ class BenchCommand final : public Command {
 
   void AddOptions(Options options) override {
     shape_.AddTo(options);
-    options.Add("--seconds", &length_.seconds, "How long to sustain each measurement");
+    options.AddSeconds("--seconds", &duration_, "How long to sustain each measurement",
+                       {kAboveZero.least, kLongestRun});
     options.Add("--count", &length_.count, "Measure this many nonces, in place of --seconds");
     options.Add("--no-baseline", &no_baseline_, "Leave out the torch engine");
     options.Add("--products", &products_, "Also compare the fused matrix products with cuBLASLt's");
@@ -114,7 +115,7 @@ class BenchCommand final : public Command {
   }
 
   absl::StatusOr<ExitStatus> Run(const Output& output) override {
-    SP_RETURN_IF_ERROR(CheckPositive("--seconds", length_.seconds, kLongestRun));
+    length_.seconds = absl::ToDoubleSeconds(duration_);
     SP_RETURN_IF_ERROR(CheckAtLeast("--count", length_.count.value_or(1), 1));
     if (memory_) return RunMemory(output);
     SP_ASSIGN_OR_RETURN(const Round round, shape_.ChooseRound(engine_options_));
@@ -218,6 +219,7 @@ class BenchCommand final : public Command {
 
   ShapeOptions shape_;
   RunLength length_;
+  absl::Duration duration_ = absl::Seconds(length_.seconds);
   bool no_baseline_ = false;
   bool products_ = false;
   bool memory_ = false;

@@ -39,8 +39,8 @@ class ProveCommand final : public Command {
   void AddOptions(Options options) override {
     AddRoundOption(options, &round_path_);
     options.Add("--count", &count_, "Check exactly this node's first N nonces");
-    options.Add("--seconds", &seconds_, "Or search for so long, once the model is loaded")
-        .Value("S");
+    options.AddSeconds("--seconds", &duration_, "Or search for so long, once the model is loaded",
+                       kAboveZero);
     options.Add("--out", &out_path_, "The proofs file to write").Value("FILE").Required();
     options.Add("--node-id", &node_id_,
                 "In place of the round file's node_id, or else the server's or 0");
@@ -99,11 +99,10 @@ class ProveCommand final : public Command {
 
  private:
   absl::Status CheckUsage() const {
-    if (count_.has_value() == seconds_.has_value()) {
+    if (count_.has_value() == duration_.has_value()) {
       return absl::InvalidArgumentError("give either --count or --seconds");
     }
     SP_RETURN_IF_ERROR(CheckAtLeast("--count", count_.value_or(1), 1));
-    if (seconds_.value_or(1) <= 0) return OutOfRange("--seconds", *seconds_, "above 0");
     if (client_.server.empty() && (client_.tls.enabled() || !client_.server_name.empty())) {
       return absl::InvalidArgumentError("the TLS options need --server");
     }
@@ -127,7 +126,7 @@ class ProveCommand final : public Command {
     Progress progress;
     std::string problem;
     CollectOptions options;
-    if (seconds_) options.duration = absl::Seconds(*seconds_);
+    if (duration_) options.duration = *duration_;
     options.reconnect_patience =
         client_.server.empty() ? absl::ZeroDuration() : reconnect_patience_;
     options.connect_patience = std::min(options.connect_patience, options.reconnect_patience);
@@ -150,7 +149,7 @@ class ProveCommand final : public Command {
   std::string round_path_;
   std::string out_path_;
   std::optional<int64_t> count_;
-  std::optional<double> seconds_;
+  std::optional<absl::Duration> duration_;
   std::optional<int64_t> node_id_;
   std::optional<int64_t> node_count_;
   absl::Duration reconnect_patience_ = CollectOptions().reconnect_patience;

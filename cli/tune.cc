@@ -43,12 +43,12 @@ class TuneCommand final : public Command {
 
   void AddOptions(Options options) override {
     shape_.AddTo(options);
-    options.Add("--seconds", &seconds_, "How long the search may take");
+    options.AddSeconds("--seconds", &time_limit_, "How long the search may take",
+                       {kAboveZero.least, kLongestRun});
     engine_options_.AddTo(options);
   }
 
   absl::StatusOr<ExitStatus> Run(const Output& output) override {
-    SP_RETURN_IF_ERROR(CheckPositive("--seconds", seconds_, kLongestRun));
     if (engine_options_.load.batch_size != 0) {
       return absl::InvalidArgumentError("tune chooses the batch size, and takes no --batch");
     }
@@ -71,7 +71,7 @@ class TuneCommand final : public Command {
     const auto show = [&](const std::string& trial) { progress.Show("trying " + trial); };
     SP_ASSIGN_OR_RETURN(const TuningResult result,
                         SearchTunings(engines, spec,
-                                      {.time_limit = absl::Seconds(seconds_),
+                                      {.time_limit = time_limit_,
                                        .memory_limit = engine_options_.load.memory_limit,
                                        .on_trial = show}));
     progress.Clear();
@@ -127,7 +127,7 @@ class TuneCommand final : public Command {
   }
 
   ShapeOptions shape_;
-  double seconds_ = 150;
+  absl::Duration time_limit_ = absl::Seconds(150);
   EngineOptions engine_options_;
 };
 

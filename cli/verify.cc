@@ -57,7 +57,7 @@ class VerifyCommand final : public Command {
                 "Seeds the sample: the chain's for --openings, and else by default a fresh one. "
                 "The prover must not know it in advance");
     options.Add("--distances", &want_distances_, "Also print every recomputed distance");
-    options.Add("--timeout", &timeout_, "Give up after this long").Value("SECONDS");
+    options.AddSeconds("--timeout", &timeout_, "Give up after this long", kAboveZero);
     engine_options_.AddTo(options);
     AddClientOptions(options, &client_);
   }
@@ -73,8 +73,7 @@ class VerifyCommand final : public Command {
 
  private:
   absl::StatusOr<ExitStatus> Verify(const Output& output) const {
-    if (timeout_.value_or(1) <= 0) return OutOfRange("--timeout", *timeout_, "above 0");
-    const absl::Duration timeout = timeout_ ? absl::Seconds(*timeout_) : absl::InfiniteDuration();
+    const absl::Duration timeout = timeout_.value_or(absl::InfiniteDuration());
     SP_ASSIGN_OR_RETURN(const VerifyRequest request, ReadRequest());
     const absl::StatusOr<Verdict> verdict =
         client_.server.empty() ? VerifyHere(request, timeout) : AskServer(request, timeout);
@@ -235,7 +234,7 @@ class VerifyCommand final : public Command {
   SampleOption sample_;
   std::optional<std::string> seed_;
   bool want_distances_ = false;
-  std::optional<double> timeout_;
+  std::optional<absl::Duration> timeout_;
   EngineOptions engine_options_;
   ClientOptions client_;
   std::optional<Options> options_;

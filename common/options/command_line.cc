@@ -71,6 +71,32 @@ const char* ConvertSize(const std::string& text, int64_t& bytes) {
   return nullptr;
 }
 
+// Abseil also reads "inf", which is no time that a user can wait for.
+bool ParseTime(const std::string& text, absl::Duration& time) {
+  return absl::ParseDuration(absl::StripAsciiWhitespace(text), &time) &&
+         absl::AbsDuration(time) != absl::InfiniteDuration();
+}
+
+const char* ConvertSeconds(const std::string& name, const std::string& text, SecondsRange range,
+                           absl::Duration& time) {
+  double seconds = 0;
+  if (Convert(text, seconds) == nullptr) {
+    time = absl::Seconds(seconds);
+  } else if (ParseTime(text, time)) {
+    seconds = absl::ToDoubleSeconds(time);
+  } else {
+    return "a number of seconds, or a time such as 90s, 15m or 2h";
+  }
+  if (seconds >= range.least && seconds <= range.most) return nullptr;
+  std::string allowed = range.least == kAboveZero.least
+                            ? "above 0"
+                            : "at least " + absl::FormatDuration(absl::Seconds(range.least));
+  if (std::isfinite(range.most)) {
+    allowed += " and at most " + absl::FormatDuration(absl::Seconds(range.most));
+  }
+  throw CLI::ValidationError(std::string(OutOfRange(name, Printable(text), allowed).message()));
+}
+
 // An option with one value, of which `convert` is as above.
 CLI::Option* AddValue(CLI::App& app, const std::string& name, const std::string& help,
                       const char* value_name,
@@ -335,19 +361,28 @@ Option Options::AddBytes(const std::string& name, int64_t* target, const std::st
 
 Option Options::AddSeconds(const std::string& name, absl::Duration* target, const std::string& help,
                            SecondsRange range) {
-  const auto convert = [=, bare = name.substr(2)](const std::string& text) -> const char* {
-    double seconds = 0;
-    if (const char* expected = Convert(text, seconds)) return expected;
-    const absl::Status status =
-        range.least == kAboveZero.least && seconds <= 0 ? OutOfRange(bare, seconds, "above 0")
-        : std::isinf(range.most) ? CheckAtLeast(bare, seconds, range.least)
-                                 : CheckRange(bare, seconds, range.least, range.most);
-    if (!status.ok()) throw CLI::ValidationError(std::string(status.message()));
-    *target = absl::Seconds(seconds);
-    return nullptr;
+  const auto convert = [=](const std::string& text) {
+    return ConvertSeconds(name, text, range, *target);
   };
-  return WithDefault(AddValue(*app_, name, help, "SECONDS", convert)->group(group_),
-                     absl::ToDoubleSeconds(*target));
+  CLI::Option* option = AddValue(*app_, name, help, "TIME", convert)->group(group_);
+  return WithDefault(option, *target == absl::ZeroDuration() ? "" : absl::FormatDuration(*target));
+}
+
+Option Options::AddSeconds(const std::string& name, std::optional<absl::Duration>* target,
+                           const std::string& help, SecondsRange range) {
+  const auto convert = [=](const std::string& text) {
+    return ConvertSeconds(name, text, range, target->emplace());
+  };
+  return Option(AddValue(*app_, name, help, "TIME", convert)->group(group_));
+}
+
+Option Options::AddTimeWithUnit(const std::string& name, std::optional<absl::Duration>* target,
+                                const std::string& help) {
+  const auto convert = [target](const std::string& text) -> const char* {
+    if (!ParseTime(text, target->emplace())) return "a time with its unit, such as 90s, 15m or 2h";
+    return **target > absl::ZeroDuration() ? nullptr : "a time above 0, such as 90s, 15m or 2h";
+  };
+  return Option(AddValue(*app_, name, help, "TIME", convert)->group(group_));
 }
 
 bool Options::Given(const std::string& name) const { return app_->count(name) > 0; }

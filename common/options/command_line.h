@@ -1,4 +1,5 @@
-// Options from flags, variables and a config file. This keeps CLI11's slow header in one file.
+// A program's options come from its flags, its environment variables and a config file. CLI11
+// parses them, and only command_line.cc includes its header, which is slow to compile.
 #pragma once
 
 #include <cstdint>
@@ -18,49 +19,57 @@ class Option;
 
 namespace spherepow {
 
-// One declared option. A view into its CommandLine.
+// An Option refers to one declared option. It is valid for as long as its CommandLine lives.
 class Option {
  public:
   explicit Option(CLI::Option* option) : option_(option) {}
 
   Option Required();
-  // Refuses a second value. Otherwise the last one holds.
+  // By default the last value of a repeated option holds. Once makes a second value an error.
   Option Once();
-  // What the help calls its value, such as "FILE".
+  // Value sets the word that stands for the option's value in the help, such as "FILE".
   Option Value(const std::string& name);
 
  private:
   CLI::Option* option_;
 };
 
-// What an option in seconds may be. Both ends are allowed.
+// A SecondsRange gives the least and the most that a time may be, in seconds.
 struct SecondsRange {
   double least = 0;
   double most = std::numeric_limits<double>::infinity();
 };
 inline constexpr SecondsRange kAboveZero = {std::numeric_limits<double>::min()};
 
-// Declares the options of a program or of one of its commands. A view into its CommandLine.
-// A target must outlive the parsing. What it holds now is the default, which the help shows unless
-// it is zero or empty. Integers are decimal.
+// Options declares the options of a program, or of one of its commands. It is valid for as long as
+// its CommandLine lives. Each option has a target, which receives the value and must outlive the
+// parsing. The target's present value is the default, which the help shows unless it is zero or
+// empty.
 class Options {
  public:
   explicit Options(CLI::App* app, const char* group = "OPTIONS") : app_(app), group_(group) {}
 
-  // The same, for options that the help lists under a heading of their own. It takes a literal.
+  // Group declares options that the help lists under `heading`, which must be a string literal.
   Options Group(const char* heading) const { return Options(app_, heading); }
 
-  // T is int, int64_t, double or std::string; an optional of the last three; bool, for a flag; or a
-  // vector of strings, which are repeated or joined by commas.
+  // Add declares an option of type int, int64_t, double or std::string. The last three may be
+  // std::optional. Integers are read as decimal. A bool is a flag without a value. A vector of
+  // strings takes a repeated option, or values joined by commas.
   template <typename T>
   Option Add(const std::string& name, T* target, const std::string& help);
-  // Bytes, or a number with kB, MB, GB, KiB, MiB or GiB.
+  // AddBytes declares a size: a number of bytes, or a number with kB, MB, GB, KiB, MiB or GiB.
   Option AddBytes(const std::string& name, int64_t* target, const std::string& help);
-  // A number of seconds, which may have a fraction.
+  // AddSeconds declares a time, such as 90s, 15m or 2h. A bare number, such as 0.5, means seconds.
   Option AddSeconds(const std::string& name, absl::Duration* target, const std::string& help,
                     SecondsRange range = {});
+  Option AddSeconds(const std::string& name, std::optional<absl::Duration>* target,
+                    const std::string& help, SecondsRange range = {});
+  // AddTimeWithUnit declares a time above 0 that must have its unit, such as 15m. Use it where a
+  // user might mean minutes or hours by a bare number.
+  Option AddTimeWithUnit(const std::string& name, std::optional<absl::Duration>* target,
+                         const std::string& help);
 
-  // After the parsing: whether this declared option was given.
+  // Given says whether the user gave this declared option. Call it after the parsing.
   bool Given(const std::string& name) const;
 
  private:
@@ -68,34 +77,35 @@ class Options {
   const char* group_;
 };
 
-// Names the engines that a program can run, for --version. Empty for a program that has none.
+// An EngineLister names a program's engines for --version. A program without engines passes none.
 using EngineLister = std::function<std::string()>;
 
 class CommandLine {
  public:
-  // Has --help, which ends with the example, and --version.
+  // Every command line has --version and --help. The help ends with `example`.
   CommandLine(const std::string& program, const std::string& summary, const std::string& example,
               const EngineLister& engines = {});
   ~CommandLine();
 
   Options options() { return Options(app_.get()); }
 
-  // A program with commands needs exactly one of them.
+  // AddCommand declares a command, such as `prove`. The user must then name exactly one command.
   Options AddCommand(const std::string& name, const std::string& summary,
                      const std::string& example);
 
-  // For a service. An option such as --data-dir that is not among the flags is taken from
-  // SPHEREPOW_DATA_DIR, or else from the key data-dir or data_dir of the JSON file in --config.
+  // ReadEnvironmentAndConfig gives a service two more sources of options. If the flags lack
+  // --data-dir, for example, its value comes from SPHEREPOW_DATA_DIR. If that is unset too, it
+  // comes from the key data-dir or data_dir of the JSON file that --config names.
   void ReadEnvironmentAndConfig();
 
-  // Fills the targets. Returns an exit status if the program has nothing more to do: it has then
-  // printed the help, the version or an error.
+  // Parse fills the targets, and usually returns nothing. If it has printed the help, the version
+  // or an error, it returns the status with which the program should exit.
   std::optional<int> Parse(int argc, const char* const* argv);
 
-  // After the parsing: one for each key of the config file that was ignored.
+  // The parsing leaves one warning for each key of the config file that it ignored.
   const std::vector<std::string>& warnings() const { return warnings_; }
 
-  // The name of the command given.
+  // The command that the user named, or an empty text if there is none.
   std::string command() const;
 
  private:

@@ -24,6 +24,8 @@ class Settings : public ::testing::Test {
     line.options().Add("--test-names", &names_, "");
     line.options().AddBytes("--test-size", &size_, "");
     line.options().AddSeconds("--test-wait", &wait_, "", kAboveZero);
+    line.options().AddSeconds("--test-limit", &limit_, "", {0, 3600});
+    line.options().AddTimeWithUnit("--test-every", &every_, "");
     line.options().Add("--test-text", &text_, "");
     line.ReadEnvironmentAndConfig();
     const std::string path = dir_.Write("config.json", config);
@@ -44,6 +46,8 @@ class Settings : public ::testing::Test {
   int64_t size_ = 0;
   std::string text_ = "unset";
   absl::Duration wait_ = absl::Seconds(1);
+  std::optional<absl::Duration> limit_;
+  std::optional<absl::Duration> every_;
   std::vector<std::string> warnings_;
 };
 
@@ -78,6 +82,44 @@ TEST_F(Settings, BadValuesAndKeysAreRefusedByName) {
   EXPECT_THAT(Parse({"--test-wait", "0"}), HasSubstr("test-wait is 0; it must be above 0"));
   setenv("SPHEREPOW_TEST_COUNT", "many", 1);
   EXPECT_THAT(Parse({}), HasSubstr("--test-count is \"many\""));
+}
+
+TEST_F(Settings, ATimeHasAUnitOrElseIsInSeconds) {
+  for (const auto& [text, seconds] : {std::pair{"90", 90.0},
+                                      {"90s", 90},
+                                      {"15m", 900},
+                                      {"2h", 7200},
+                                      {"1h30m", 5400},
+                                      {"250ms", 0.25}}) {
+    ASSERT_EQ(Parse({"--test-wait", text}), "");
+    EXPECT_EQ(wait_, absl::Seconds(seconds)) << text;
+  }
+  EXPECT_EQ(limit_, std::nullopt);
+  setenv("SPHEREPOW_TEST_WAIT", "3m", 1);
+  EXPECT_EQ(Parse({}, R"({"test-limit": "1h"})"), "");
+  unsetenv("SPHEREPOW_TEST_WAIT");
+  EXPECT_EQ(wait_, absl::Minutes(3));
+  EXPECT_EQ(limit_, absl::Hours(1));
+}
+
+TEST_F(Settings, ABadTimeIsRefusedWithAnExample) {
+  for (const std::string text : {"", "soon", "2d", "inf", "-inf", "nan", "m"}) {
+    EXPECT_THAT(Parse({"--test-wait", text.c_str()}),
+                HasSubstr("--test-wait is \"" + text +
+                          "\"; it must be a number of seconds, or a time such as 90s"));
+  }
+  EXPECT_THAT(Parse({"--test-wait=-1m"}), HasSubstr("--test-wait is -1m; it must be above 0"));
+  EXPECT_THAT(Parse({"--test-limit", "61m"}), HasSubstr("at least 0 and at most 1h"));
+}
+
+TEST_F(Settings, ATimeThatNeedsItsUnitRefusesABareNumber) {
+  ASSERT_EQ(Parse({"--test-every", "15m"}), "");
+  EXPECT_EQ(every_, absl::Minutes(15));
+  EXPECT_THAT(Parse({"--test-every", "15"}),
+              HasSubstr("--test-every is \"15\"; it must be a time with its unit, such as 90s"));
+  for (const char* text : {"0", "0s", "-1h", "inf"}) {
+    EXPECT_THAT(Parse({"--test-every", text}), HasSubstr("such as 90s")) << text;
+  }
 }
 
 TEST_F(Settings, AnUnknownKeyGetsAWarningWithoutItsValue) {
