@@ -1,6 +1,7 @@
 #include "prover/memory_hold.h"
 
 #include <algorithm>
+#include <deque>
 #include <new>
 #include <utility>
 
@@ -11,6 +12,7 @@
 #include "common/base/text.h"
 #include "common/device/guarded_model.h"
 #include "common/memory/cpu/cpu_walker.h"
+#include "common/memory/recheck.h"
 #include "common/memory/selftest.h"
 
 namespace spherepow {
@@ -19,10 +21,14 @@ namespace {
 // Compiling the kernels, or filling the largest card, takes far less than this.
 constexpr absl::Duration kLongestMaking = absl::Minutes(2);
 
+// After a chain, a card rechecks its proofs for a quarter of the chain's time, and at most so long.
+// The last batch can double that time, and an auditor waits 10 s for the end of the stream.
+constexpr absl::Duration kLongestRecheck = absl::Seconds(3);
+
 // A reply with so many proofs stays well under a client's limit of 1 MiB.
 constexpr int64_t kMostProofsInAReply = 32'768;
 
-// Shows each walk of a data set to the device's watchdog.
+// A watched data set shows each call to the device's watchdog, and keeps the proofs that it gives.
 class WatchedDataSet final : public memory::DataSet {
  public:
   WatchedDataSet(std::unique_ptr<DataSet> data, Watchdog& watchdog)
@@ -31,17 +37,27 @@ class WatchedDataSet final : public memory::DataSet {
   absl::StatusOr<std::vector<memory::WalkProof>> Walk(const memory::Key& key, int64_t nonces,
                                                       uint64_t threshold) override {
     const Watchdog::Call call(watchdog_);
-    return data_->Walk(key, nonces, threshold);
+    SP_ASSIGN_OR_RETURN(std::vector<memory::WalkProof> proofs, data_->Walk(key, nonces, threshold));
+    for (const memory::WalkProof& proof : proofs) given_.push_back({key, proof});
+    return proofs;
+  }
+  absl::StatusOr<std::vector<uint64_t>> Repeat(
+      std::span<const memory::KeyedProof> proofs) override {
+    const Watchdog::Call call(watchdog_, 2 * kLongestRecheck);
+    return data_->Repeat(proofs);
   }
   absl::StatusOr<uint32_t> Stream() override { return data_->Stream(); }
+
+  const std::deque<memory::KeyedProof>& given() const { return given_; }
 
  private:
   std::unique_ptr<DataSet> data_;
   Watchdog& watchdog_;
+  std::deque<memory::KeyedProof> given_;
 };
 
 // The self-test reaches only a few items. This repeats some walks over the whole data set on the
-// CPU, so that a card with bad memory is called faulty before its proofs can convict its owner.
+// CPU, so that a card with much bad memory stays out of the chain, which the others then walk.
 absl::Status CheckWalks(memory::DataSet& data, const memory::Key& data_key, int64_t items) {
   constexpr int64_t kWalks = 32;
   SP_ASSIGN_OR_RETURN(const auto walks, data.Walk(data_key, kWalks, UINT64_MAX));
@@ -121,8 +137,15 @@ absl::Status MemoryHold::TakePart(size_t device, const OpenWalker& open, Watchdo
     }
     news_.Notify();
     if (const std::shared_ptr<memory::Chain> chain = AwaitChain(device, card)) {
+      const absl::Time start = clock_.Now();
       const absl::Status status = chain->Run(card, data, [&] { return outcome().has_value(); });
       if (status.ok()) End(status);
+      if (IsDeviceFault(status)) return status;
+      // A false proof would convict the card's owner, unless the prover reports the fault itself.
+      const absl::Time end = clock_.Now();
+      const absl::Time deadline = end + std::min((end - start) / 4, kLongestRecheck);
+      SP_RETURN_IF_ERROR(RecheckProofs(data, data_key, items, data.given(),
+                                       [&] { return abandoned_ || clock_.Now() >= deadline; }));
       return status;
     }
   }
@@ -227,6 +250,7 @@ WalkReply MemoryHold::Links(size_t first) const {
 void MemoryHold::End(const absl::Status& why) {
   const MutexLock lock(mutex_);
   outcome_ = Outcome().value_or(why);
+  if (!why.ok()) abandoned_ = true;
   news_.Notify();
 }
 

@@ -2,6 +2,7 @@
 // (docs/memory.md).
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -78,6 +79,7 @@ class MemoryHold {
   const int64_t memory_limit_;
   const Clock& clock_;
   Wakeup news_;
+  std::atomic<bool> abandoned_ = false;  // Whether End got an error, which cuts a recheck short.
 
   mutable Mutex mutex_;
   std::vector<Part> parts_ ABSL_GUARDED_BY(mutex_);

@@ -13,7 +13,7 @@ spherepow_library(walks
 target_compile_options(spherepow_walks PRIVATE $<$<CONFIG:Sanitize>:--param=asan-use-after-return=0>)
 
 spherepow_library(memory GLUE
-  SOURCES chain.cc checker.cc measurement.cc plan.cc selftest.cc walkers.cc
+  SOURCES chain.cc checker.cc measurement.cc plan.cc recheck.cc selftest.cc walkers.cc
   DEPS spherepow_protocol spherepow_walks)
 
 if(SPHEREPOW_HAS_CUDA)
@@ -21,6 +21,12 @@ if(SPHEREPOW_HAS_CUDA)
   target_sources(spherepow_memory PRIVATE cuda/cuda_walker.cc)
   target_link_libraries(spherepow_memory PRIVATE spherepow_walk_kernels)
   target_compile_definitions(spherepow_memory PRIVATE SPHEREPOW_HAS_CUDA)
+  if(SPHEREPOW_TOOLS)
+    spherepow_library(cheat_kernel SOURCES cuda/cheat_kernel.cu DEPS CUDA::cudart_static)
+    add_executable(cheat_bench cuda/cheat_bench.cc)
+    target_link_libraries(cheat_bench PRIVATE
+      spherepow_cheat_kernel spherepow_memory spherepow_walk_kernels)
+  endif()
 endif()
 
 if(SPHEREPOW_OPENCL_HEADERS)

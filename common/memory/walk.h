@@ -35,6 +35,16 @@ struct WalkProof {
   friend bool operator==(const WalkProof&, const WalkProof&) = default;
 };
 
+// A keyed proof is a proof with the key of its link, which is all that it takes to repeat the walk.
+struct KeyedProof {
+  Key key;
+  WalkProof proof;
+};
+static_assert(sizeof(KeyedProof) == 48, "opencl/walk.cl reads this layout");
+
+// The most walks that a device repeats in one call. So many keep the largest GPUs busy.
+inline constexpr int64_t kMostRepeats = 2048;
+
 // The proofs as a kernel delivers them, in no order. `count` goes on when the places have run out.
 struct FoundProofs {
   uint32_t count;

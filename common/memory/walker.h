@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,10 @@ class DataSet {
   // `threshold`. It needs 1 to kMostNonces nonces, and is OutOfRange beyond kMostProofs proofs.
   virtual absl::StatusOr<std::vector<WalkProof>> Walk(const Key& key, int64_t nonces,
                                                       uint64_t threshold) = 0;
+
+  // Repeat returns the digests of the proofs' walks, in the proofs' order. It makes each item again
+  // instead of reading it, so bad memory cannot change them. It takes 1 to kMostRepeats proofs.
+  virtual absl::StatusOr<std::vector<uint64_t>> Repeat(std::span<const KeyedProof> proofs) = 0;
 
   // Stream reads the items once in their order, which is the fastest that the device can read, and
   // returns the XOR of all their words.

@@ -21,7 +21,8 @@ struct Memory {
   bool is_cpu = false;
   bool rotten = false;  // Its data set of kRoom items has wrong bits.
   std::atomic<bool> dies = false;
-  std::atomic<int> data_sets = 0;  // How many are alive.
+  std::atomic<bool> flips_a_bit = false;  // The last proof of each link is false.
+  std::atomic<int> data_sets = 0;         // How many are alive.
 };
 
 class CountedDataSet final : public memory::DataSet {
@@ -35,7 +36,13 @@ class CountedDataSet final : public memory::DataSet {
   absl::StatusOr<std::vector<memory::WalkProof>> Walk(const memory::Key& key, int64_t nonces,
                                                       uint64_t threshold) override {
     if (memory_.dies) return absl::InternalError("the card has fallen off the bus");
-    return real_->Walk(key, nonces, threshold);
+    SP_ASSIGN_OR_RETURN(auto proofs, real_->Walk(key, nonces, threshold));
+    if (memory_.flips_a_bit && !proofs.empty()) proofs.back().digest ^= 1;
+    return proofs;
+  }
+  absl::StatusOr<std::vector<uint64_t>> Repeat(
+      std::span<const memory::KeyedProof> proofs) override {
+    return real_->Repeat(proofs);
   }
   absl::StatusOr<uint32_t> Stream() override { return real_->Stream(); }
 
@@ -114,6 +121,7 @@ class ProverMemory : public ::testing::Test {
     transcript_ = {};
     ASSERT_OK(Follow(BeginWalk()));
     EXPECT_EQ(transcript_.links.size(), plan_.links);
+    for (const WalkingCard& card : cards_) EXPECT_EQ(card.fault, "");
     EXPECT_TRUE(CheckChain(plan_, transcript_,
                            {.seconds = 1, .sample_size = 5, .sample_seed = "s", .threads = 1})
                     .value()
@@ -185,6 +193,27 @@ TEST_F(ProverMemory, ACardWithBadMemoryIsFaultyBeforeItSendsAProof) {
   EXPECT_TRUE(WaitUntil(
       [&] { return prover_->GetStatus("")->devices[0].state == DeviceState::kOutOfService; }));
   ExpectAnHonestChain();
+}
+
+TEST_F(ProverMemory, ACardThatFlipsABitInTheChainIsFaultyAtItsEnd) {
+  Open(2);
+  Hold();
+  memory_[1].flips_a_bit = true;
+  EXPECT_OK(Follow(BeginWalk()));
+  EXPECT_EQ(transcript_.links.size(), plan_.links);
+  EXPECT_EQ(cards_.at(0).fault, "");
+  EXPECT_THAT(cards_.at(1).fault, HasSubstr("false proof"));
+  EXPECT_TRUE(WaitUntil(
+      [&] { return prover_->GetStatus("")->devices[1].state == DeviceState::kOutOfService; }));
+}
+
+TEST_F(ProverMemory, AChainThatRunsOutOfTimeIsRecheckedToo) {
+  Open(1);
+  Hold();
+  memory_[0].flips_a_bit = true;
+  plan_.links = memory::kMostLinks;
+  EXPECT_OK(Follow(BeginWalk(absl::Milliseconds(200))));
+  EXPECT_EQ(cards_.at(0).fault.empty(), transcript_.links.empty());
 }
 
 TEST_F(ProverMemory, ACardThatDiesInTheChainIsNamed) {

@@ -20,6 +20,7 @@ namespace spherepow::opencl {
   F(clCreateContext)             \
   F(clCreateKernel)              \
   F(clCreateProgramWithSource)   \
+  F(clEnqueueCopyBuffer)         \
   F(clEnqueueFillBuffer)         \
   F(clEnqueueMarkerWithWaitList) \
   F(clEnqueueNDRangeKernel)      \

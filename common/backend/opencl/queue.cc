@@ -35,11 +35,18 @@ absl::Status Queue::Allocate(std::span<Buffer* const> buffers) {
         Cl().clCreateBuffer(context_, CL_MEM_READ_WRITE, buffer->bytes, nullptr, &code));
     // Drivers find the memory only at its first use, which must not be in the middle of a round.
     const uint32_t zero = 0;
-    // NVIDIA's driver hangs when it is asked to fill 2 GiB or more at once.
+    // NVIDIA's driver hangs or fails on a fill that reaches beyond a buffer's first 2 GiB. So only
+    // the first piece is filled, and the others are copies of it.
     constexpr int64_t kPiece = 1 << 30;
+    cl_mem memory = buffer->memory.get();
     for (int64_t first = 0; code == CL_SUCCESS && first < buffer->bytes; first += kPiece) {
-      code = Cl().clEnqueueFillBuffer(queue_.get(), buffer->memory.get(), &zero, sizeof zero, first,
-                                      std::min(kPiece, buffer->bytes - first), 0, nullptr, nullptr);
+      const int64_t bytes = std::min(kPiece, buffer->bytes - first);
+      if (first > 0 && getenv("SP_FIRST")) break;  // TEMP
+      code = first == 0 || getenv("SP_OLD")
+                 ? Cl().clEnqueueFillBuffer(queue_.get(), memory, &zero, sizeof zero, first, bytes,
+                                            0, nullptr, nullptr)
+                 : Cl().clEnqueueCopyBuffer(queue_.get(), memory, memory, 0, first, bytes, 0,
+                                            nullptr, nullptr);
     }
     if (code == CL_OUT_OF_RESOURCES) code = CL_MEM_OBJECT_ALLOCATION_FAILURE;
     if (!Check(code, "allocating memory")) break;

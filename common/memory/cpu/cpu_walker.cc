@@ -35,6 +35,7 @@ class CpuDataSet final : public DataSet {
       : path_(path), size_(items), items_(items), workers_(threads) {}
 
   absl::Status Fill(const Key& data_key, const CancelCheck& cancelled) {
+    data_key_ = data_key;
     return workers_.Run(size_, 40'000 * size_, cancelled, [&](int64_t index, int) {
       path_.make(data_key, index, kItemDomain, kItemDoubleRounds, items_.data()[index]);
     });
@@ -56,6 +57,16 @@ class CpuDataSet final : public DataSet {
     SP_RETURN_IF_ERROR(
         workers_.Run(CeilDiv<int64_t>(nonces, kWalksInTurn), 10'000 * nonces, {}, task));
     return SortProofs(found);
+  }
+
+  absl::StatusOr<std::vector<uint64_t>> Repeat(std::span<const KeyedProof> proofs) override {
+    std::vector<uint64_t> digests(proofs.size());
+    const int64_t count = std::ssize(proofs);
+    SP_RETURN_IF_ERROR(workers_.Run(count, 3'000'000 * count, {}, [&](int64_t i, int) {
+      digests[i] =
+          WalkWithoutDataSet(path_, data_key_, size_, proofs[i].key, proofs[i].proof.nonce);
+    }));
+    return digests;
   }
 
   absl::StatusOr<uint32_t> Stream() override {
@@ -91,6 +102,7 @@ class CpuDataSet final : public DataSet {
 
   const Path& path_;
   const int64_t size_;
+  Key data_key_ = {};
   const cpu::Buffer<Rows> items_;
   cpu::Workers workers_;
 };

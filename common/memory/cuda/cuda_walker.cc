@@ -18,6 +18,8 @@ class CudaDataSet final : public DataSet {
         arena_(stream_.get()),
         found_(arena_.Take<FoundProofs>(1)),
         fold_(arena_.Take<uint32_t>(1)),
+        repeated_(arena_.Take<KeyedProof>(kMostRepeats)),
+        digests_(arena_.Take<uint64_t>(kMostRepeats)),
         items_(arena_.Take<GpuItem>(items)) {}
 
   // The members free their memory on the current device.
@@ -27,6 +29,7 @@ class CudaDataSet final : public DataSet {
     // A piece takes an H100 a twentieth of a second, and a cancellation waits no longer.
     constexpr int64_t kPiece = 1 << 19;
     SP_RETURN_IF_ERROR(arena_.status());
+    data_key_ = data_key;
     for (int64_t first = 0; first < size_; first += kPiece) {
       SP_RETURN_IF_ERROR(CheckCancelled(cancelled));
       SP_CUDA(LaunchFill(data_key, first, std::min(kPiece, size_ - first), items_, stream_.get()));
@@ -44,6 +47,15 @@ class CudaDataSet final : public DataSet {
     return SortProofs(found.front());
   }
 
+  absl::StatusOr<std::vector<uint64_t>> Repeat(std::span<const KeyedProof> proofs) override {
+    SP_CUDA(cudaSetDevice(ordinal_));
+    SP_CUDA(cudaMemcpyAsync(repeated_, proofs.data(), proofs.size_bytes(), cudaMemcpyHostToDevice,
+                            stream_.get()));
+    SP_CUDA(
+        LaunchRepeats(data_key_, size_, repeated_, std::ssize(proofs), digests_, stream_.get()));
+    return gpu::Download(digests_, std::ssize(proofs), stream_.get());
+  }
+
   absl::StatusOr<uint32_t> Stream() override {
     SP_CUDA(cudaSetDevice(ordinal_));
     SP_CUDA(cudaMemsetAsync(fold_, 0, sizeof *fold_, stream_.get()));
@@ -59,7 +71,10 @@ class CudaDataSet final : public DataSet {
   gpu::Arena arena_;
   FoundProofs* const found_;
   uint32_t* const fold_;
+  KeyedProof* const repeated_;
+  uint64_t* const digests_;
   GpuItem* const items_;
+  Key data_key_ = {};
 };
 
 class CudaWalker final : public Walker {

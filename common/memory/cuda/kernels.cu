@@ -1,18 +1,15 @@
-// In each kernel a warp is the 32 lanes of one item or one walk, and a thread holds its lane's
-// block in registers. The GPU's other warps hide the wait for a walk's next item.
+// The kernels that make, walk and stream a data set. In each, a warp works on one item or one walk
+// at a time. While a walk waits for its next item, the GPU runs the other warps.
 #include "common/memory/cuda/kernels.h"
 
-#include "common/memory/chacha.h"
+#include "common/memory/cuda/warp_walk.cuh"
 
 namespace spherepow::memory {
 namespace {
 
-constexpr int kWarps = 4;  // A block has so many warps.
-constexpr unsigned kAllLanes = ~0U;
-constexpr int kQuads = kWords / 4;
 constexpr int kStreamedItems = 16;  // One warp streams so many items.
-
-__device__ uint32_t WarpNumber() { return blockIdx.x * kWarps + threadIdx.y; }
+// So many thread blocks must fit on a multiprocessor, which limits a thread to 40 registers.
+constexpr int kResidentBlocks = 12;
 
 dim3 GridFor(int64_t warps) { return static_cast<unsigned>(CeilDiv<int64_t>(warps, kWarps)); }
 
@@ -21,9 +18,8 @@ __global__ void __launch_bounds__(kWarps* kLanes)
     FillKernel(Key data_key, uint32_t first, uint32_t count, GpuItem* data) {
   if (WarpNumber() >= count) return;
   const uint32_t index = first + WarpNumber();
-  uint32_t x[kWords];
-  SetBlock(data_key, index, threadIdx.x, kItemDomain, x);
-  Stir<ShiftRotation>(x, kItemDoubleRounds);
+  LaneBlock x;
+  MakeItem(data_key, index, x);
 #pragma unroll
   for (int q = 0; q < kQuads; ++q) {
     data[index].quads[q][threadIdx.x] =
@@ -32,37 +28,36 @@ __global__ void __launch_bounds__(kWarps* kLanes)
 }
 
 // Memory §4.
-__global__ void __launch_bounds__(kWarps* kLanes)
+__global__ void __launch_bounds__(kWarps* kLanes, kResidentBlocks)
     WalkKernel(const GpuItem* data, uint32_t items, Key key, uint32_t nonces, uint64_t threshold,
                FoundProofs* found) {
   const uint32_t nonce = WarpNumber();
-  const uint32_t lane = threadIdx.x;
   if (nonce >= nonces) return;
-  uint32_t x[kWords];
-  SetBlock(key, nonce, lane, kWalkDomain, x);
-  Stir<ShiftRotation>(x, kWalkDoubleRounds);
+  LaneBlock state;
+  StartWalk(key, nonce, state);
 #pragma unroll 1
   for (int step = 0; step < kSteps; ++step) {
-    const GpuItem& item = data[NamedItem(__reduce_xor_sync(kAllLanes, x[0]), items)];
-#pragma unroll
-    for (int q = 0; q < kQuads; ++q) {
-      const uint4 quad = __ldcs(&item.quads[q][lane]);  // No item is soon wanted again.
-      x[4 * q] ^= quad.x;
-      x[4 * q + 1] ^= quad.y;
-      x[4 * q + 2] ^= quad.z;
-      x[4 * q + 3] ^= quad.w;
-    }
-    DoubleRound<ShiftRotation>(x);
-    // A shuffle takes its source lane modulo 32.
-#pragma unroll
-    for (int w = 1; w < kWords; ++w) x[w] = __shfl_sync(kAllLanes, x[w], lane + w);
+    XorItem(data[NextItem(state, items)], state);
+    MixLanes(state);
   }
-  Stir<ShiftRotation>(x, kWalkDoubleRounds);
-  const uint64_t high = __reduce_xor_sync(kAllLanes, x[1]);
-  const uint64_t digest = high << 32 | __reduce_xor_sync(kAllLanes, x[0]);
-  if (lane != 0 || digest >= threshold) return;
-  const uint32_t place = atomicAdd(&found->count, 1);
-  if (place < kMostProofs) found->places[place] = {nonce, digest};
+  const uint64_t digest = FinishWalk(state);
+  if (threadIdx.x == 0 && digest < threshold) AddProof({nonce, digest}, found);
+}
+
+__global__ void __launch_bounds__(kWarps* kLanes)
+    RepeatKernel(Key data_key, uint32_t items, const KeyedProof* proofs, uint32_t count,
+                 uint64_t* digests) {
+  if (WarpNumber() >= count) return;
+  const KeyedProof& keyed = proofs[WarpNumber()];
+  LaneBlock state;
+  StartWalk(keyed.key, keyed.proof.nonce, state);
+#pragma unroll 1
+  for (int step = 0; step < kSteps; ++step) {
+    XorRemadeItem(data_key, NextItem(state, items), state);
+    MixLanes(state);
+  }
+  const uint64_t digest = FinishWalk(state);
+  if (threadIdx.x == 0) digests[WarpNumber()] = digest;
 }
 
 __global__ void __launch_bounds__(kWarps* kLanes)
@@ -92,6 +87,13 @@ cudaError_t LaunchWalks(const GpuItem* data, int64_t items, const Key& key, int6
                         uint64_t threshold, FoundProofs* found, cudaStream_t stream) {
   WalkKernel<<<GridFor(nonces), dim3(kLanes, kWarps), 0, stream>>>(data, items, key, nonces,
                                                                    threshold, found);
+  return cudaGetLastError();
+}
+
+cudaError_t LaunchRepeats(const Key& data_key, int64_t items, const KeyedProof* proofs,
+                          int64_t count, uint64_t* digests, cudaStream_t stream) {
+  RepeatKernel<<<GridFor(count), dim3(kLanes, kWarps), 0, stream>>>(data_key, items, proofs, count,
+                                                                    digests);
   return cudaGetLastError();
 }
 

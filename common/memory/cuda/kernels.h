@@ -24,6 +24,10 @@ cudaError_t LaunchFill(const Key& data_key, int64_t first, int64_t count, GpuIte
 cudaError_t LaunchWalks(const GpuItem* data, int64_t items, const Key& key, int64_t nonces,
                         uint64_t threshold, FoundProofs* found, cudaStream_t stream);
 
+// LaunchRepeats writes the digests of the walks of `count` proofs. It reads no data set.
+cudaError_t LaunchRepeats(const Key& data_key, int64_t items, const KeyedProof* proofs,
+                          int64_t count, uint64_t* digests, cudaStream_t stream);
+
 // LaunchStream XORs every word of the items into `fold`.
 cudaError_t LaunchStream(const GpuItem* data, int64_t items, uint32_t* fold, cudaStream_t stream);
 

@@ -59,17 +59,17 @@ class OpenClDataSet final : public DataSet {
   }
 
   absl::Status Fill(const Key& data_key, const CancelCheck& cancelled) {
-    std::vector<opencl::Buffer*> buffers = {&key_, &found_};
+    std::vector<opencl::Buffer*> buffers = {&data_key_, &key_, &found_, &repeated_, &digests_};
     for (opencl::Buffer& part : parts_) buffers.push_back(&part);
     SP_RETURN_IF_ERROR(queue_.Allocate(buffers));
-    SP_RETURN_IF_ERROR(Write(data_key, key_));
+    SP_RETURN_IF_ERROR(Write(data_key, data_key_));
     // Short launches let a cancellation through, and keep clear of a display's watchdog.
     const int64_t piece = std::min<int64_t>(part_items_, 1 << 16);
     for (int64_t first = 0; first < size_; first += piece) {
       SP_RETURN_IF_ERROR(CheckCancelled(cancelled));
       const int64_t count = std::min(piece, size_ - first);
       queue_.Launch("fill", program_, "Fill", count * kLanes,
-                    {key_, first, count, parts_[first / part_items_]});
+                    {data_key_, first, count, parts_[first / part_items_]});
       SP_RETURN_IF_ERROR(queue_.KeepPace());
     }
     return queue_.Finish();
@@ -86,6 +86,15 @@ class OpenClDataSet final : public DataSet {
     queue_.Launch("walk", program_, "Walk", nonces * kLanes, arguments);
     SP_RETURN_IF_ERROR(queue_.Read(found_, std::as_writable_bytes(std::span(&found, 1))));
     return SortProofs(found);
+  }
+
+  absl::StatusOr<std::vector<uint64_t>> Repeat(std::span<const KeyedProof> proofs) override {
+    std::vector<uint64_t> digests(proofs.size());
+    SP_RETURN_IF_ERROR(queue_.Write(std::as_bytes(proofs), repeated_));
+    queue_.Launch("repeat", program_, "Repeat", std::ssize(proofs) * kLanes,
+                  {data_key_, size_, repeated_, proofs.size(), digests_});
+    SP_RETURN_IF_ERROR(queue_.Read(digests_, std::as_writable_bytes(std::span(digests))));
+    return digests;
   }
 
   absl::StatusOr<uint32_t> Stream() override {
@@ -113,6 +122,9 @@ class OpenClDataSet final : public DataSet {
   const int64_t size_;
   const int64_t part_items_;
   std::vector<opencl::Buffer> parts_;
+  opencl::Buffer data_key_{sizeof(Key)};
+  opencl::Buffer repeated_{kMostRepeats * sizeof(KeyedProof)};
+  opencl::Buffer digests_{kMostRepeats * sizeof(uint64_t)};
   opencl::Buffer key_{sizeof(Key)};
   opencl::Buffer found_{sizeof(FoundProofs)};  // Stream keeps its fold here too.
 };

@@ -73,6 +73,28 @@ static inline uint Fold(__local const uint* rows, uint word) {
   return folds.x ^ folds.y ^ folds.z ^ folds.w;
 }
 
+// StartWalk, MixLanes and FinishWalk are the parts of memory §4. Each leaves the state in `rows`.
+static inline void StartWalk(__global const uint* key, uint nonce, uint lane, __local uint* rows,
+                             uint* x) {
+  SetBlock(key, nonce, lane, WALK_DOMAIN, x);
+  Stir(x, WALK_DOUBLE_ROUNDS);
+  Share(x, lane, rows);
+}
+
+// `rows` holds the words from before they cross the lanes. Word 0 stays in its lane, so its row
+// still names the next item.
+static inline void MixLanes(uint lane, __local uint* rows, uint* x) {
+  DoubleRound(x);
+  Share(x, lane, rows);
+  EACH_WORD x[w] = rows[w * LANES + (lane + w) % LANES];
+}
+
+static inline ulong FinishWalk(uint lane, __local uint* rows, uint* x) {
+  Stir(x, WALK_DOUBLE_ROUNDS);
+  Share(x, lane, rows);
+  return upsample(Fold(rows, 1), Fold(rows, 0));
+}
+
 #define PART_PARAMETER(n) , __global const uint4* part##n
 #define CHOOSE_PART(n) \
   if (index >> PART_BITS == n) part = part##n;
@@ -85,11 +107,8 @@ __kernel GROUP void Walk(uint items, __global const uint* key, uint nonces, ulon
   const uint lane = get_local_id(0) % LANES;
   const uint nonce = get_global_id(0) / LANES;
   uint x[16];
-  SetBlock(key, nonce, lane, WALK_DOMAIN, x);
-  Stir(x, WALK_DOUBLE_ROUNDS);
-  Share(x, lane, rows);
+  StartWalk(key, nonce, lane, rows, x);
   for (uint taken = 0; taken < STEPS; ++taken) {
-    // Word 0 stays in its lane, so the rows of the step before still name the item.
     const uint index = mul_hi(Fold(rows, 0), items);
     __global const uint4* part = part0;
     EACH_PART(CHOOSE_PART)
@@ -101,18 +120,37 @@ __kernel GROUP void Walk(uint items, __global const uint* key, uint nonces, ulon
       x[4 * q + 2] ^= words.z;
       x[4 * q + 3] ^= words.w;
     }
-    DoubleRound(x);
-    Share(x, lane, rows);
-    EACH_WORD x[w] = rows[w * LANES + (lane + w) % LANES];
+    MixLanes(lane, rows, x);
   }
-  Stir(x, WALK_DOUBLE_ROUNDS);
-  Share(x, lane, rows);
-  const ulong digest = upsample(Fold(rows, 1), Fold(rows, 0));
+  const ulong digest = FinishWalk(lane, rows, x);
   if (lane != 0 || nonce >= nonces || digest >= threshold) return;
   const uint place = atomic_inc((__global uint*)found);
   if (place >= MOST_PROOFS) return;
   found[1 + 2 * place] = nonce;
   found[2 + 2 * place] = digest;
+}
+
+// Repeat writes the digests of the walks of `count` proofs, and makes each item that they meet. A
+// proof is walk.h's KeyedProof: 12 words, of which the ninth is the nonce.
+__kernel GROUP void Repeat(__global const uint* data_key, uint items, __global const uint* proofs,
+                           uint count, __global ulong* digests) {
+  __local uint4 group_rows[GROUP_WALKS][4 * LANES];
+  __local uint* const rows = (__local uint*)group_rows[get_local_id(0) / LANES];
+  const uint lane = get_local_id(0) % LANES;
+  const uint walk = get_global_id(0) / LANES;
+  // A walk beyond `count` runs too, for the barriers.
+  __global const uint* const proof = proofs + 12 * min(walk, count - 1);
+  uint x[16];
+  StartWalk(proof, proof[8], lane, rows, x);
+  for (uint taken = 0; taken < STEPS; ++taken) {
+    uint item[16];
+    SetBlock(data_key, mul_hi(Fold(rows, 0), items), lane, ITEM_DOMAIN, item);
+    Stir(item, ITEM_DOUBLE_ROUNDS);
+    EACH_WORD x[w] ^= item[w];
+    MixLanes(lane, rows, x);
+  }
+  const ulong digest = FinishWalk(lane, rows, x);
+  if (lane == 0 && walk < count) digests[walk] = digest;
 }
 
 // The kernel XORs every word of one buffer into `fold`. Each work-group reads a run of its own.

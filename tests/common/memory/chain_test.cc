@@ -30,6 +30,9 @@ class CheatingDataSet final : public DataSet {
     if (cheat_) SP_RETURN_IF_ERROR(cheat_(link_++, proofs));
     return proofs;
   }
+  absl::StatusOr<std::vector<uint64_t>> Repeat(std::span<const KeyedProof> proofs) override {
+    return honest_.Repeat(proofs);
+  }
   absl::StatusOr<uint32_t> Stream() override { return honest_.Stream(); }
 
  private:

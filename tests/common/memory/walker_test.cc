@@ -4,6 +4,7 @@
 
 #include "common/memory/cpu/cpu_walker.h"
 #include "common/memory/plan.h"
+#include "common/memory/recheck.h"
 #include "common/memory/reference.h"
 #include "common/memory/selftest.h"
 #include "common/memory/walkers.h"
@@ -134,6 +135,14 @@ TEST_P(EveryWalker, KeepsOnlyDigestsBelowTheThresholdAndRefusesTooMany) {
   EXPECT_EQ(data->Walk(KnownKey(), 1, first.digest + 1).value(), std::vector{first});
 }
 
+TEST_P(EveryWalker, RepeatsWalksUnderTheirOwnKeys) {
+  ASSERT_OK_AND_ASSIGN(const auto data, walker_->Make(KnownDataKey(), 37, {}));
+  const std::vector<WalkProof> known = ReferenceWalks(37, 3);
+  const uint64_t other = data->Walk({{7}}, 2, UINT64_MAX).value().at(1).digest;
+  const KeyedProof proofs[] = {{KnownKey(), {2, 0}}, {{{7}}, {1, 0}}, {KnownKey(), {0, 0}}};
+  EXPECT_EQ(data->Repeat(proofs).value(), std::vector({known[2].digest, other, known[0].digest}));
+}
+
 TEST_P(EveryWalker, PassesTheSelfTest) { EXPECT_OK(SelfTest(*walker_)); }
 
 TEST_P(EveryWalker, RefusesADataSetThatIsCancelledOrTooLarge) {
@@ -160,9 +169,65 @@ TEST(CudaWalker, FillsTheCardWalksAllOfItAndGivesItBack) {
       EXPECT_EQ(walk.digest, WalkWithoutDataSet(*UsablePaths().front(), KnownDataKey(), room,
                                                 KnownKey(), walk.nonce));
     }
+    // These are as many proofs as a chain of 5 s has.
+    std::vector<KeyedProof> batch;
+    for (uint32_t link = 0; link < 256; ++link) {
+      ASSERT_OK_AND_ASSIGN(const auto proofs, data->Walk({{link}}, 128, UINT64_MAX));
+      for (const WalkProof& proof : proofs) batch.push_back({{{link}}, proof});
+      if (std::ssize(batch) < kMostRepeats) continue;
+      ASSERT_OK_AND_ASSIGN(const auto digests, data->Repeat(batch));
+      for (size_t i = 0; i < batch.size(); ++i) ASSERT_EQ(digests[i], batch[i].proof.digest);
+      batch.clear();
+    }
   }
   // The kernels' own code may have been loaded meanwhile.
   EXPECT_GT((*walker)->Room().value_or(0) * kItemBytes, room * kItemBytes - (16 << 20));
+}
+
+// The processor's fastest path, but for one wrong bit in item 9 for as long as `flipping` is set.
+class Recheck : public ::testing::Test {
+ protected:
+  static constexpr int64_t kItems = 2000;
+
+  // Walk makes the data set, and takes 60 walks through it.
+  void Walk() {
+    path_.make = [](const Key& key, uint32_t number, uint32_t domain, int rounds, Rows& blocks) {
+      UsablePaths().front()->make(key, number, domain, rounds, blocks);
+      if (flipping && domain == kItemDomain && number == 9) blocks.words[3][5] ^= 1;
+    };
+    data_ = MakeCpuWalker(path_, 1)->Make(KnownDataKey(), kItems, {}).value();
+    const std::vector<WalkProof> walks = data_->Walk(KnownKey(), 60, UINT64_MAX).value();
+    for (const WalkProof& walk : walks) proofs_.push_back({KnownKey(), walk});
+  }
+  absl::Status Check(bool enough) {
+    return RecheckProofs(*data_, KnownDataKey(), kItems, proofs_, [=] { return enough; });
+  }
+
+  static inline bool flipping = false;
+  Path path_ = *UsablePaths().front();
+  std::unique_ptr<DataSet> data_;
+  std::deque<KeyedProof> proofs_;
+};
+
+TEST_F(Recheck, FindsOneFlippedBitOfTheDataSet) {
+  flipping = true;
+  Walk();
+  flipping = false;
+  EXPECT_THAT(Check(false), Fails(StatusCode::kDataLoss, "false proof"));
+}
+
+TEST_F(Recheck, ReachesTheOldestProofUnlessItsTimeIsUp) {
+  Walk();
+  proofs_.front().proof.digest ^= 1;
+  EXPECT_THAT(Check(false), Fails(StatusCode::kDataLoss, "false proof"));
+  EXPECT_OK(Check(true));
+}
+
+TEST_F(Recheck, AnErrorOfTheRepetitionAloneIsNoFault) {
+  Walk();
+  flipping = true;
+  EXPECT_OK(Check(false));
+  flipping = false;
 }
 
 TEST(MemorySelfTest, FailsOnAPathWithOneWrongBit) {
