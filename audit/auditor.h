@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "audit/memory_window.h"
+#include "audit/memory/window.h"
 #include "audit/record.h"
 #include "fleet/window.h"
 
@@ -35,6 +35,7 @@ struct AuditPlan {
   std::vector<Host> hosts = {};  // Their names and claims, in the fleet's order.
   bool standing = false;         // Whether it is one of the audits of --every.
   MemoryPlan memory = {};
+  int64_t burn_in_windows = 0;  // See Audit.
 };
 
 // The listed participants, each with its own claim or else `otherwise`. InvalidArgument names the
@@ -49,13 +50,28 @@ int64_t MostProofs(const AuditPlan& plan, const Claim& claim, int64_t said_cards
 
 // The threshold at which a host should find its wanted proofs in the window. It follows the claim.
 // `said_rate`, the nonces a second that the host reports, stands in for a missing claim, and may
-// raise a claim up to eightfold. A false rate only widens the host's own interval.
+// raise a claim up to eightfold. A false rate only widens the host's own interval. If each
+// proof is `rechecked`, fewer proofs are asked of a slow card, since each costs a second nonce.
 absl::StatusOr<double> TargetFor(const fleet::Terms& terms, const Claim& claim, double said_rate,
-                                 int64_t said_cards);
+                                 int64_t said_cards, bool rechecked = false);
 
 // Returns the signed audit. The fleet needs a verifier. A host's or a verifier's fault is part of
 // the result, and never an error. An interruption is as in fleet::RunWindow.
 absl::StatusOr<Audit> RunAudit(const AuditPlan& plan, const fleet::Fleet& fleet,
                                const fleet::SigningKey& key);
+
+// An audit that has all its proofs, none of which is verified yet.
+struct MeasuredAudit {
+  Audit audit;
+  std::vector<fleet::Assignment> provers;
+  std::vector<CardsOfProver> cards;  // One for each of `provers`.
+};
+
+// MeasureAudit and SettleAudit are the two halves of RunAudit. SettleAudit verifies, judges and
+// signs. It calls no prover, so it can run on another thread while the next audit is measured.
+absl::StatusOr<MeasuredAudit> MeasureAudit(const AuditPlan& plan, const fleet::Fleet& fleet,
+                                           const fleet::SigningKey& key);
+absl::StatusOr<Audit> SettleAudit(const AuditPlan& plan, const fleet::Panel& panel,
+                                  const fleet::SigningKey& key, MeasuredAudit measured);
 
 }  // namespace spherepow::audit

@@ -6,8 +6,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
-#include "audit/matching.h"
-#include "audit/memory_finding.h"
+#include "audit/claim/matching.h"
+#include "audit/memory/finding.h"
 #include "audit/wording.h"
 #include "common/base/text.h"
 #include "common/protocol/profile.h"
@@ -57,7 +57,8 @@ class CardJudge {
         card_(host_.cards[card]),
         reported_(host_.devices[card]),
         down_(WasDown(audit, host)),
-        rate_(InTops(audit, ShareOf(audit.evidence.terms, audit.window(), entry_, card_.proofs))),
+        rate_(InTops(audit, ShareOf(audit.evidence.terms, audit.window(), entry_, card_.proofs,
+                                    card_.late_proofs, audit.leeway()))),
         memory_(std::move(memory)) {
     rate_.tops_low = std::min(rate_.tops_low, total.tops_low);
   }
@@ -86,14 +87,14 @@ class CardJudge {
  private:
   JudgedCard Decide(const CardKind* kind) const {
     if (card_.sent_false_proof) return Having(Result::kFraud, "sent a false proof");
-    if (memory_.sent_false_proof) return Having(Result::kFraud, "sent a false proof of memory");
+    // Bad memory gives false proofs, and an honest prover finds that out only after its chain.
+    if (memory_.sent_false_proof) {
+      return reported_.faulty ? Faulty() : Having(Result::kFraud, "sent a false proof of memory");
+    }
     if (entry_.verdict == fleet::Outcome::kFraud || memory_.host_is_fraud) {
       return LikeItsHost(Result::kInconclusive, "proved nothing, since its host sent false proofs");
     }
-    if (reported_.faulty) {
-      return Having(Result::kFaulty,
-                    "failed a check, as its host says: " + Printable(reported_.problem));
-    }
+    if (reported_.faulty) return Faulty();
     if (kind == nullptr) return JudgeWithoutBars();
     JudgedCard card = JudgeRate(*kind);
     JudgedCard memory = JudgeItsMemory(*kind);
@@ -128,7 +129,6 @@ class CardJudge {
     if (card.finding.result == Result::kPass || card.finding.result == Result::kDown) return card;
     if (LacksEngineOf(kind)) {
       return Excused(StrCat("ran the engine ", Printable(reported_.engine),
-
                             ", and the marks of the ", kind.name, " assume ", kind.engines,
                             kind.kernels.empty() ? "" : " with " + kind.kernels));
     }
@@ -205,6 +205,11 @@ class CardJudge {
     const std::vector<std::string_view> engines = absl::StrSplit(kind.engines, " or ");
     return std::ranges::count(engines, reported_.engine) == 0 ||
            !absl::StrContains(reported_.name, kind.kernels);
+  }
+
+  JudgedCard Faulty() const {
+    return Having(Result::kFaulty,
+                  "failed a check, as its host says: " + Printable(reported_.problem));
   }
 
   static JudgedCard Unverified() {

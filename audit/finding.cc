@@ -40,7 +40,8 @@ Result ResultOfMissingCards(const Audit& audit, size_t i) {
 
 JudgedHost JudgeHost(const Audit& audit, size_t i) {
   const Host& host = audit.hosts[i];
-  const fleet::ProvenRate rate = RateOf(audit.evidence.terms, audit.window(), audit.entry(i));
+  const fleet::ProvenRate rate =
+      RateOf(audit.evidence.terms, audit.window(), audit.entry(i), audit.leeway());
   JudgedHost judged = {.finding = InTops(audit, rate)};
   judged.total = ResultOfTotal(audit, i, judged.finding);
   judged.cards = JudgeCards(audit, i, judged.finding);

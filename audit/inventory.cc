@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <ranges>
+#include <utility>
 
 #include "audit/wording.h"
 #include "common/base/text.h"
@@ -38,30 +39,32 @@ int64_t FalseNonceOf(const fleet::Entry& entry) {
   return std::ranges::find(entry.votes, entry.verdict, &fleet::Vote::verdict)->invalid_nonce;
 }
 
-void AddCardsOf(const fleet::Assignment& prover, std::vector<DeviceStatus> devices,
-                int64_t false_nonce, Host& host) {
+// Returns the card of a prover's device. A proof that names no listed device counts for the first.
+Card& CardOf(const CardsOfProver& part, size_t device, Host& host) {
+  return host.cards[part.first_card + (std::cmp_less(device, part.count) ? device : 0)];
+}
+
+void AddCardsOf(const fleet::Assignment& prover, const ProverStatus& said,
+                const CardsOfProver& part, Host& host) {
   const fleet::ProofFilter& filter = prover.filter;
   // The proofs of a prover that listed no device count for one that has no name.
-  if (devices.empty() && !filter.device_proofs.empty()) devices.emplace_back();
-  const size_t first = host.cards.size();
-  for (size_t i = 0; i < devices.size(); ++i) {
-    ReportedDevice& device =
-        host.devices.emplace_back(ForTheRecord(prover.link->address(), devices[i]));
+  const bool has_proofs = std::ranges::max(filter.device_proofs) > 0;
+  const size_t count = std::max<size_t>(part.count, has_proofs ? 1 : 0);
+  for (size_t i = 0; i < count; ++i) {
+    ReportedDevice& device = host.devices.emplace_back(ForTheRecord(
+        prover.link->address(), said.devices.empty() ? DeviceStatus() : said.devices[i]));
+    device.hostname = Short(said.hostname);
+    device.version = Short(said.version);
     if (const auto fault = prover.faults.find(i); fault != prover.faults.end()) {
       device.faulty = true;
       device.problem = Brief(fault->second);
     }
     host.cards.push_back({device.device, device.name});
   }
-  // A proof that names no listed device counts for the first.
-  const auto card_of = [&](size_t device) -> Card& {
-    return host.cards[first + (device < devices.size() ? device : 0)];
-  };
-  for (size_t device = 0; device < filter.device_proofs.size(); ++device) {
-    card_of(device).proofs += filter.device_proofs[device];
-  }
-  if (false_nonce >= 0 && filter.split.Contains(false_nonce)) {
-    card_of(filter.DeviceOf(false_nonce)).sent_false_proof = true;
+  for (size_t device = 0; count > 0 && device < fleet::kMostDevices; ++device) {
+    Card& card = CardOf(part, device, host);
+    card.proofs += filter.device_proofs[device];
+    card.late_proofs += filter.device_late[device] + ProofsInHand(prover, device);
   }
 }
 
@@ -74,21 +77,29 @@ std::vector<CardsOfProver> TakeInventory(std::span<const fleet::Assignment> prov
   for (const fleet::Assignment& prover : provers) {
     Host& host = audit.hosts[prover.participant];
     // A prover that was down in the window may have listed its devices in the warm-up.
-    const fleet::WarmUpResult& warm_up = warm_ups[prover.participant];
-    const int64_t node = prover.filter.split.node.node_id;
-    const bool heard = !prover.said.devices.empty();
-    std::vector<DeviceStatus> devices = heard ? prover.said.devices : warm_up.devices[node];
-    const auto& unusable = heard ? prover.said.unusable_gpus : warm_up.unusable_gpus[node];
-    devices.resize(std::min(devices.size(), fleet::kMostDevices));
-    host.silent_provers += devices.empty() ? 1 : 0;
-    for (const std::string& gpu : unusable | std::views::take(fleet::kMostDevices)) {
+    const ProverStatus& said =
+        prover.said.devices.empty()
+            ? warm_ups[prover.participant].said[prover.filter.split.node.node_id]
+            : prover.said;
+    host.silent_provers += said.devices.empty() ? 1 : 0;
+    for (const std::string& gpu : said.unusable_gpus | std::views::take(fleet::kMostDevices)) {
       host.unusable_gpus.push_back(Printable(gpu.substr(0, 500)));
     }
     parts.push_back({prover.link, static_cast<int64_t>(prover.participant), std::ssize(host.cards),
-                     std::ssize(devices)});
-    AddCardsOf(prover, std::move(devices), FalseNonceOf(audit.entry(prover.participant)), host);
+                     static_cast<int64_t>(std::min(said.devices.size(), fleet::kMostDevices))});
+    AddCardsOf(prover, said, parts.back(), host);
   }
   return parts;
+}
+
+void MarkFalseProofs(std::span<const fleet::Assignment> provers,
+                     std::span<const CardsOfProver> parts, Audit& audit) {
+  for (size_t i = 0; i < provers.size(); ++i) {
+    const fleet::ProofFilter& filter = provers[i].filter;
+    const int64_t nonce = FalseNonceOf(audit.entry(parts[i].host));
+    if (nonce < 0 || !filter.split.Contains(nonce)) continue;
+    CardOf(parts[i], filter.DeviceOf(nonce), audit.hosts[parts[i].host]).sent_false_proof = true;
+  }
 }
 
 }  // namespace spherepow::audit

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "audit/memory_window.h"
+#include "audit/memory/window.h"
 #include "audit/record.h"
 #include "fleet/session.h"
 #include "fleet/warm_up.h"
@@ -16,5 +16,10 @@ namespace spherepow::audit {
 std::vector<CardsOfProver> TakeInventory(std::span<const fleet::Assignment> provers,
                                          std::span<const fleet::WarmUpResult> warm_ups,
                                          Audit& audit);
+
+// Marks the card that sent each host's first false proof. The audit needs its votes, and `parts` is
+// what TakeInventory returned for `provers`.
+void MarkFalseProofs(std::span<const fleet::Assignment> provers,
+                     std::span<const CardsOfProver> parts, Audit& audit);
 
 }  // namespace spherepow::audit

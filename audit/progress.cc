@@ -45,7 +45,6 @@ std::string StateOf(Step step, const Activity::Participant& host) {
 }  // namespace
 
 std::string DescribeActivity(const Activity& activity, const AuditPlan& plan,
-
                              std::optional<int64_t> recomputed) {
   const std::vector<Host>& hosts = plan.hosts;
   std::string text;

@@ -3,9 +3,10 @@
 #include <fstream>
 
 #include "absl/strings/str_cat.h"
-#include "audit/report.h"
+#include "audit/report/report.h"
 #include "common/base/text.h"
 #include "common/files/text_file.h"
+#include "fleet/signed_file.h"
 
 namespace spherepow::audit {
 
@@ -26,24 +27,35 @@ absl::Status CheckReportPath(const std::filesystem::path& path, const std::strin
   return CheckWritable(path);
 }
 
-absl::StatusOr<fleet::RecordFile> OpenRecord(const std::string& path, const AuditPlan& plan) {
+absl::StatusOr<fleet::RecordFile> OpenRecord(const std::string& path, const AuditPlan& plan,
+                                             int64_t windows) {
   SP_ASSIGN_OR_RETURN(fleet::RecordFile file, fleet::RecordFile::Create(path));
   // The room is for the claimed cards. A record of more cards takes more when it is saved.
   int64_t room = 0;
-  const MemoryTerms terms(TermsOf(plan.window, {}));
+  const fleet::Terms forward = TermsOf(plan.window, {});
+  const MemoryTerms terms(forward, MemorySeconds(forward, absl::ZeroDuration()));
   for (const Host& host : plan.hosts) {
     room += fleet::RoomForEntry(std::min(MostProofs(plan, host.claim, 0), kMaxProofs));
     if (host.claim.names_memory())
       room += host.claim.card_count() * terms.links * kBytesOfStoredLink;
   }
-  SP_RETURN_IF_ERROR(file.Reserve(room));
+  SP_RETURN_IF_ERROR(file.Reserve(windows * room));
   return file;
 }
 
-absl::Status WriteReport(const Audit& audit, const std::string& path,
+absl::StatusOr<std::variant<Audit, BurnIn>> ReadRecord(const std::string& path) {
+  const auto parse = [](std::string bytes) -> absl::StatusOr<std::variant<Audit, BurnIn>> {
+    SP_ASSIGN_OR_RETURN(const Json json, Json::Parse(std::move(bytes)));
+    if (IsBurnIn(json)) return BurnInFromJson(json);
+    return AuditFromJson(json);
+  };
+  return ParseFile("record", path, fleet::kMaxRecordBytes, +parse);
+}
+
+absl::Status WriteReport(const Summary& summary, const std::string& path,
                          const std::filesystem::path& record_path) {
   if (path.empty()) return absl::OkStatus();
-  return WriteFileAtomically(path, HtmlReport(audit, record_path.filename()));
+  return WriteFileAtomically(path, HtmlReport(summary, record_path.filename()));
 }
 
 }  // namespace spherepow::audit

@@ -3,8 +3,11 @@
 
 #include <filesystem>
 #include <string>
+#include <variant>
 
 #include "audit/auditor.h"
+#include "audit/burn_in/record.h"
+#include "audit/summary.h"
 #include "fleet/record_file.h"
 
 namespace spherepow::audit {
@@ -12,11 +15,16 @@ namespace spherepow::audit {
 // A report replaces its file, so that file must not be the record, a key or any other input.
 absl::Status CheckReportPath(const std::filesystem::path& path, const std::string& record_path);
 
-// Creates the file for a record, and holds room for it on the disk.
-absl::StatusOr<fleet::RecordFile> OpenRecord(const std::string& path, const AuditPlan& plan);
+// Creates the file for a record, and holds room on the disk for the proofs of so many windows.
+absl::StatusOr<fleet::RecordFile> OpenRecord(const std::string& path, const AuditPlan& plan,
+                                             int64_t windows = 1);
 
-// Does nothing if `path` is empty.
-absl::Status WriteReport(const Audit& audit, const std::string& path,
+// Reads the record of an audit or of a burn-in. A file of the wrong form gives InvalidArgument,
+// which names the field or the line.
+absl::StatusOr<std::variant<Audit, BurnIn>> ReadRecord(const std::string& path);
+
+// Writes the report to `path`, or does nothing if `path` is empty.
+absl::Status WriteReport(const Summary& summary, const std::string& path,
                          const std::filesystem::path& record_path);
 
 }  // namespace spherepow::audit

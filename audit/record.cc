@@ -1,14 +1,10 @@
 #include "audit/record.h"
 
-#include "audit/memory_fields.h"
-#include "common/files/text_file.h"
+#include "audit/memory/fields.h"
+#include "audit/record_fields.h"
 #include "fleet/evidence_fields.h"
 
 namespace spherepow::fleet {
-
-template <>
-struct Stored<audit::Result>
-    : StoredByName<audit::Result, audit::ResultName, audit::Result::kPass> {};
 
 template <>
 struct Stored<audit::Evidence> {
@@ -48,37 +44,9 @@ void ForEachField(Is<Evidence> auto& evidence, auto& visit) {
   visit("epochs", evidence.windows);
 }
 
-void ForEachField(Is<ReportedDevice> auto& device, auto& visit) {
-  visit("prover", device.prover);
-  visit("device", device.device);
-  visit("engine", device.engine);
-  visit("name", device.name);
-  visit("uuid", device.uuid);
-  visit("memory_bytes", device.memory_bytes);
-  visit("power_watts", device.power_watts);
-  visit("power_limit_watts", device.power_limit_watts);
-  visit("temperature_celsius", device.temperature_celsius);
-  visit("throttling", device.throttling);
-  if (visit.format < 2) return;
-  visit("problem", device.problem);
-  visit("faulty", device.faulty);
-}
-
-void ForEachField(Is<Card> auto& card, auto& visit) {
-  visit("device", card.device);
-  visit("name", card.name);
-  visit("claimed_as", card.finding.claimed_as);
-  visit("result", card.finding.result);
-  visit("tops", card.finding.tops);
-  visit("tops_low", card.finding.tops_low);
-  visit.Limit("tops_high", card.finding.tops_high);
-  visit("memory_bytes", card.finding.memory_bytes);
-  visit("memory_bytes_low", card.finding.memory_bytes_low);
-  visit("bandwidth", card.finding.bandwidth);
-  visit("bandwidth_low", card.finding.bandwidth_low);
-  visit.Limit("bandwidth_high", card.finding.bandwidth_high);
-  visit("proofs", card.proofs);
-  visit("sent_false_proof", card.sent_false_proof);
+void ForEachField(Is<ExtractSignatures> auto& extract, auto& visit) {
+  visit("evidence_signature", extract.evidence_signature);
+  visit("signature", extract.signature);
 }
 
 void ForEachFieldButCards(auto& host, auto& visit) {
@@ -86,10 +54,7 @@ void ForEachFieldButCards(auto& host, auto& visit) {
   visit("claim", host.claim.text);
   visit("claimed_tops", host.claim.tops);
   visit("claim_is_estimate", host.claim.estimated);
-  visit("result", host.finding.result);
-  visit("tops", host.finding.tops);
-  visit("tops_low", host.finding.tops_low);
-  visit.Limit("tops_high", host.finding.tops_high);
+  ForEachFieldOfFinding(host.finding, visit);
   visit("reported", host.devices);
   if (visit.format < 2) return;
   visit("ready_seconds", host.ready_seconds);
@@ -108,9 +73,13 @@ void ForEachField(Is<Audit> auto& audit, auto& visit) {
   visit("hosts", audit.hosts);
   visit("evidence", audit.evidence);
   if (visit.format < 2) return visit.Derived(audit.card_table, 1);
+  visit("version", audit.version);
   visit("card_table", audit.card_table);
   visit("standing", audit.standing);
+  visit("burn_in_windows", audit.burn_in_windows);
   visit("memory", audit.memory);
+  visit("cut_from", audit.cut_from);
+  visit("extracts", audit.extracts);
 }
 
 const char* ResultName(Result result) {
@@ -135,13 +104,15 @@ std::string SignedText(const Evidence& evidence) {
   return fleet::SignedMembers(evidence, evidence.terms.format).ToString();
 }
 
-std::string RecordText(const Audit& audit) {
-  return fleet::SignedMembers(audit, audit.format).Add("signature", audit.signature).ToString() +
-         "\n";
+JsonObject AuditToJson(const Audit& audit) {
+  JsonObject json = fleet::SignedMembers(audit, audit.format);
+  json.Add("signature", audit.signature);
+  return json;
 }
 
-absl::StatusOr<Audit> ParseAudit(std::string bytes) {
-  SP_ASSIGN_OR_RETURN(const Json json, Json::Parse(std::move(bytes)));
+std::string RecordText(const Audit& audit) { return AuditToJson(audit).ToString() + "\n"; }
+
+absl::StatusOr<Audit> AuditFromJson(const Json& json) {
   if (json.Find("epochs")) {
     return absl::InvalidArgumentError(
         "it is one of epochs, which `spherepow epoch --replay` checks");
@@ -160,8 +131,9 @@ absl::StatusOr<Audit> ParseAudit(std::string bytes) {
   return audit;
 }
 
-absl::StatusOr<Audit> ReadAudit(const std::string& path) {
-  return ParseFile("record", path, fleet::kMaxRecordBytes, ParseAudit);
+absl::StatusOr<Audit> ParseAudit(std::string bytes) {
+  SP_ASSIGN_OR_RETURN(const Json json, Json::Parse(std::move(bytes)));
+  return AuditFromJson(json);
 }
 
 }  // namespace spherepow::audit

@@ -1,16 +1,19 @@
 // One audit with its claims and results, and its signed file (docs/audit.md).
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "audit/claim.h"
-#include "audit/memory_evidence.h"
+#include "audit/claim/claim.h"
+#include "audit/memory/evidence.h"
+#include "common/files/json.h"
 #include "common/files/json_writer.h"
 #include "fleet/evidence.h"
+#include "fleet/rate.h"
 
 namespace spherepow::audit {
 
@@ -43,8 +46,10 @@ struct ReportedDevice {
   std::optional<double> temperature_celsius = {};
   std::optional<std::string> throttling = {};
   // Format 1 lacks these.
-  std::string problem = {};  // Why it could not work.
-  bool faulty = false;       // Whether the cause is that it failed a check.
+  std::string problem = {};   // Why it could not work.
+  bool faulty = false;        // Whether the cause is that it failed a check.
+  std::string hostname = {};  // What its machine calls itself.
+  std::string version = {};   // The version of its prover.
 };
 
 // What the evidence shows of one host. The rate has the ends of its 95% interval. The upper end is
@@ -74,6 +79,7 @@ struct Card {
   int64_t proofs = 0;             // Its part of the host's proofs.
   bool sent_false_proof = false;  // Whether the first false proof of the host's sample is its own.
   CardFinding finding = {};
+  int64_t late_proofs = 0;  // Its part of the host's late proofs (fleet::Entry).
 };
 
 struct Host {
@@ -96,21 +102,37 @@ struct Evidence {
   std::string signature = {};
 };
 
+// The two signatures of one host's extract (audit/extract.h).
+struct ExtractSignatures {
+  std::string evidence_signature;
+  std::string signature;
+};
+
 struct Audit {
   int64_t format = kAuditFormat;
   std::string signer;
   double tolerance = 0;  // The share of its claim that a host may fall short by.
   std::vector<Host> hosts;
   Evidence evidence;
-  // Format 1 lacks these three.
+  // Format 1 lacks the members from here to the signature.
+  std::string version = {};         // The auditor's version of spherepow.
   int64_t card_table = kCardTable;  // The version by which the claims were read.
   bool standing = false;            // Whether it is one of the audits of --every.
+  // If the audit is one window of a burn-in, the most windows that the burn-in can have. Else 0.
+  int64_t burn_in_windows = 0;
   MemoryWindow memory = {};
-  std::string signature = {};  // The signature of SignedText.
+  int64_t cut_from = 0;  // If the audit is an extract, the number of hosts in the whole. Else 0.
+  std::vector<ExtractSignatures> extracts = {};  // One for each host, but none in an extract.
+  std::string signature = {};                    // The signature of SignedText.
 
   const fleet::Window& window() const { return evidence.windows.front(); }
   const fleet::Entry& entry(size_t host) const { return window().entries[host]; }
   double seconds() const { return LengthOf(evidence.terms, window()); }
+  bool interrupted() const { return window().interrupted || memory.interrupted; }
+  MemoryTerms memory_terms() const { return {evidence.terms, memory.seconds}; }
+  fleet::Leeway leeway() const {
+    return {std::max<int64_t>(burn_in_windows, 1), burn_in_windows > 0};
+  }
   // The rate that a host must prove; 0 without a claim.
   double bar(size_t host) const { return (1 - tolerance) * hosts[host].claim.tops; }
   // The rate under which a host is slow. It is lower than the bar if its claim is an estimate.
@@ -126,9 +148,9 @@ std::string SignedText(const Audit& audit);
 std::string SignedText(const Evidence& evidence);
 std::string RecordText(const Audit& audit);
 
-// InvalidArgument naming the field or the line. Whether the contents are true is for CheckAudit to
-// say.
-absl::StatusOr<Audit> ReadAudit(const std::string& path);
+// Reads a record's JSON. A record of the wrong form gives InvalidArgument, which names the field.
+// CheckAudit says whether the contents are true.
+absl::StatusOr<Audit> AuditFromJson(const Json& json);
 absl::StatusOr<Audit> ParseAudit(std::string bytes);
 
 }  // namespace spherepow::audit

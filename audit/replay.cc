@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "audit/auditor.h"
+#include "audit/extract.h"
 #include "audit/finding.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
@@ -42,9 +43,11 @@ bool CardsAgree(const Card& card, const JudgedCard& judged) {
 // A threshold far from the claim's would make a rate of too few proofs.
 bool FitsItsClaim(const Audit& audit, const Claim& claim, double r_target) {
   if (claim.tops == 0) return true;
+  const fleet::Terms& terms = audit.evidence.terms;
+  const bool rechecked = audit.leeway().rechecked;
   const auto easiest =
-      TargetFor(audit.evidence.terms, claim, 0, audit.format == 1 ? 0 : kMostClaimedCards);
-  const auto hardest = TargetFor(audit.evidence.terms, claim, audit.format == 1 ? 0 : HUGE_VAL, 0);
+      TargetFor(terms, claim, 0, audit.format == 1 ? 0 : kMostClaimedCards, rechecked);
+  const auto hardest = TargetFor(terms, claim, audit.format == 1 ? 0 : HUGE_VAL, 0, rechecked);
   return easiest.ok() && hardest.ok() && r_target <= *easiest + 1e-9 && r_target >= *hardest - 1e-9;
 }
 
@@ -55,7 +58,9 @@ absl::Status CheckCards(const Host& host, const fleet::Entry& entry) {
   int64_t proofs = 0;
   for (const Card& card : host.cards) {
     SP_RETURN_IF_ERROR(CheckAll({{card.proofs >= 0 && card.proofs <= entry.delivered - proofs,
-                                  "its cards have more proofs than it delivered"}}));
+                                  "its cards have more proofs than it delivered"},
+                                 {card.late_proofs >= 0 && card.late_proofs <= entry.late_proofs,
+                                  "a card has more late proofs than its host"}}));
     proofs += card.proofs;
   }
   return CheckAll({
@@ -108,7 +113,15 @@ absl::Status CheckChain(const MemoryTerms& terms, const Chain& chain) {
 absl::Status CheckChains(const Audit& audit) {
   std::set<std::string_view> seeds;
   std::pair<int64_t, int64_t> next_card = {0, 0};
-  SP_RETURN_IF_ERROR(CheckAll({{audit.memory.paused_seconds >= 0, "a time is negative"}}));
+  const fleet::Terms& terms = audit.evidence.terms;
+  const double seconds = audit.memory.seconds;
+  SP_RETURN_IF_ERROR(CheckAll({
+      {audit.memory.paused_seconds >= 0, "a time is negative"},
+      {seconds == 0 ? audit.memory.chains.empty()
+                    : seconds >= MemorySeconds(terms, absl::ZeroDuration()) &&
+                          seconds <= MemorySeconds(terms, absl::Hours(1)),
+       "the window for the memory has a length that no audit gives"},
+  }));
   for (size_t i = 0; i < audit.memory.chains.size(); ++i) {
     const Chain& chain = audit.memory.chains[i];
     const int64_t cards = std::ssize(chain.data_sets);
@@ -122,7 +135,7 @@ absl::Status CheckChains(const Audit& audit) {
          "its cards are another chain's, or no host's"},
         {is_new(chain.data_seed) && is_new(chain.chain_seed), "its seeds are not its own"},
     });
-    if (status.ok()) status = CheckChain(MemoryTerms(audit.evidence.terms), chain);
+    if (status.ok()) status = CheckChain(audit.memory_terms(), chain);
     SP_RETURN_IF_ERROR(fleet::At(absl::StrCat("chain ", i), status));
     next_card = {chain.host, chain.first_card + cards};
   }
@@ -133,6 +146,24 @@ absl::Status CheckChains(const Audit& audit) {
                                   "a host has more chains than provers"}}));
   }
   return absl::OkStatus();
+}
+
+// A card without a chain would be `short`, so a signer must not be able to leave a chain out.
+bool HasEveryChain(const Audit& audit, size_t i) {
+  const Host& host = audit.hosts[i];
+  if (audit.memory.seconds == 0) return !host.claim.names_memory();
+  std::vector<bool> walked(host.devices.size(), audit.memory.interrupted);
+  for (const Chain& chain : audit.memory.chains) {
+    if (chain.host == static_cast<int64_t>(i))
+      std::fill_n(walked.begin() + chain.first_card, chain.data_sets.size(), true);
+  }
+  for (size_t card = 0; card < walked.size(); ++card) {
+    // A card without a name stands for the proofs of a prover that listed no device.
+    const ReportedDevice& device = host.devices[card];
+    if (!walked[card] && !device.device.empty() && IsAskedForMemory(host.claim, device))
+      return false;
+  }
+  return true;
 }
 
 absl::Status CheckHost(const Audit& audit, size_t i) {
@@ -149,7 +180,10 @@ absl::Status CheckHost(const Audit& audit, size_t i) {
        "claimed_tops does not fit its claim"},
       {FitsItsClaim(audit, host.claim, entry.r_target), "r_target does not fit its claim"},
   }));
-  if (audit.format > 1) SP_RETURN_IF_ERROR(CheckCards(host, entry));
+  if (audit.format > 1) {
+    SP_RETURN_IF_ERROR(CheckCards(host, entry));
+    SP_RETURN_IF_ERROR(CheckAll({{HasEveryChain(audit, i), "a card's chain is missing"}}));
+  }
   const JudgedHost judged = JudgeHost(audit, i);
   return CheckAll({
       {Agree(host.finding, judged.finding),
@@ -175,6 +209,8 @@ absl::Status CheckAudit(const Audit& audit, const fleet::PublicKey& signer) {
       {evidence.windows.size() == 1 && audit.window().entries.size() == audit.hosts.size(),
        "its evidence is not one window of its hosts"},
       {audit.tolerance >= 0 && audit.tolerance < 1, "its tolerance is not from 0 to below 1"},
+      {audit.burn_in_windows >= 0, "burn_in_windows is negative"},
+      {audit.format == 1 || ExtractsFit(audit), "its extracts do not fit its hosts"},
   }));
   const fleet::Window& window = audit.window();
   SP_RETURN_IF_ERROR(CheckWindow(evidence.terms, window, signer));

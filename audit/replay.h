@@ -2,7 +2,7 @@
 #pragma once
 
 #include "absl/status/status.h"
-#include "audit/memory_window.h"
+#include "audit/memory/window.h"
 #include "audit/record.h"
 #include "fleet/signature.h"
 

@@ -16,4 +16,17 @@ void KeepAuditing(absl::Duration every, const std::function<void()>& audit_once,
   }
 }
 
+Summary StandingHistory::Add(const Audit& audit) {
+  constexpr size_t kMostAudits = 1000;
+  Summary summary = Summarise(audit);
+  hosts_.resize(audit.hosts.size());
+  for (size_t i = 0; i < hosts_.size(); ++i) {
+    std::vector<WindowFigures>& windows = hosts_[i].windows;
+    if (windows.size() == kMostAudits) windows.erase(windows.begin());
+    AddWindow(audit, i, hosts_[i]);
+    summary.hosts[i].history = &hosts_[i];
+  }
+  return summary;
+}
+
 }  // namespace spherepow::audit

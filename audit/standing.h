@@ -1,9 +1,11 @@
-// The schedule of a standing audit, which audits again and again.
+// The schedule and the history of a standing audit, which audits again and again.
 #pragma once
 
 #include <functional>
+#include <vector>
 
 #include "absl/time/time.h"
+#include "audit/summary.h"
 
 namespace spherepow::audit {
 
@@ -12,5 +14,16 @@ namespace spherepow::audit {
 // `every`, so that a host cannot tell when the next audit will come.
 void KeepAuditing(absl::Duration every, const std::function<void()>& audit_once,
                   const std::function<bool(absl::Duration)>& wait);
+
+// The figures of a standing audit's latest 1,000 audits, which its report charts.
+class StandingHistory {
+ public:
+  // Adds an audit, and returns its summary with each host's history. That summary is valid until
+  // the next call. Every audit must be of the same hosts.
+  Summary Add(const Audit& audit);
+
+ private:
+  std::vector<History> hosts_;
+};
 
 }  // namespace spherepow::audit

@@ -5,6 +5,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
+#include "absl/strings/str_replace.h"
+#include "absl/time/time.h"
 #include "common/base/text.h"
 
 namespace spherepow::audit {
@@ -23,6 +25,14 @@ std::string FormatInterval(const Finding& finding) {
          (std::isinf(finding.tops_high) ? " or more" : " to " + FormatTops(finding.tops_high));
 }
 
+std::string FormatSeconds(double seconds) {
+  return absl::FormatDuration(absl::Seconds(std::max(1.0, std::round(seconds))));
+}
+
+std::string FormatRecordedTime(const std::string& time) {
+  return Printable(absl::StrReplaceAll(time.substr(0, 19), {{"T", " "}})) + " UTC";
+}
+
 std::string Percent(double share) {
   return share < 0.01 ? "under 1%" : absl::StrFormat("%.0f%%", 100 * share);
 }
@@ -33,10 +43,11 @@ std::string Counted(int64_t count, std::string_view noun) {
 
 std::string Brief(std::string_view text) { return Printable(text.substr(0, 200)); }
 
-std::string CardLabel(const Host& host, size_t card) {
-  const ReportedDevice& device = host.devices[card];
+std::string CardLabel(std::span<const ReportedDevice> devices, size_t card) {
+  const ReportedDevice& device = devices[card];
   const std::string label = device.device.empty() ? absl::StrCat("#", card) : device.device;
-  const bool one_prover = host.devices.front().prover == host.devices.back().prover;
+  const bool one_prover =
+      std::ranges::count(devices, device.prover, &ReportedDevice::prover) == std::ssize(devices);
   return Printable(one_prover ? label : absl::StrCat(label, " at ", device.prover));
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -18,6 +19,12 @@ std::string FormatGiga(double bytes);
 // The 95% interval of a rate: "1270 to 1301", or "1270 or more".
 std::string FormatInterval(const Finding& finding);
 
+// Returns a length of time, to the second: "45s" or "2h0m12s".
+std::string FormatSeconds(double seconds);
+
+// Returns a time of a record as "2027-01-31 23:59:59 UTC".
+std::string FormatRecordedTime(const std::string& time);
+
 // A share such as "80%" or "under 1%".
 std::string Percent(double share);
 
@@ -28,6 +35,9 @@ std::string Counted(int64_t count, std::string_view noun);
 std::string Brief(std::string_view text);
 
 // The name of a host's card: "cuda:3", or "cuda:3 at gpu-2:7460" if the host has several provers.
-std::string CardLabel(const Host& host, size_t card);
+std::string CardLabel(std::span<const ReportedDevice> devices, size_t card);
+inline std::string CardLabel(const Host& host, size_t card) {
+  return CardLabel(host.devices, card);
+}
 
 }  // namespace spherepow::audit

@@ -7,7 +7,10 @@ spherepow_library(local GLUE
 spherepow_library(cli GLUE
   SOURCES
     audit.cc
+    audit_burn_in.cc
     audit_options.cc
+    audit_output.cc
+    audit_replay.cc
     bench.cc
     bench_memory.cc
     calibrate.cc

@@ -1,19 +1,20 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
-#include "audit/card_list.h"
+#include "audit/burn_in/keeping.h"
+#include "audit/claim/card_list.h"
 #include "audit/metrics.h"
 #include "audit/progress.h"
 #include "audit/publish.h"
-#include "audit/replay.h"
 #include "audit/standing.h"
-#include "audit/summary.h"
+#include "cli/audit_burn_in.h"
 #include "cli/audit_options.h"
+#include "cli/audit_output.h"
+#include "cli/audit_replay.h"
 #include "cli/commands.h"
 #include "cli/local_fleet.h"
 #include "cli/progress.h"
 #include "cli/ssh_hosts.h"
 #include "common/base/machine.h"
-#include "common/base/range.h"
 #include "common/http/certificates.h"
 #include "common/http/probe_server.h"
 #include "common/options/signals.h"
@@ -21,20 +22,6 @@
 
 namespace spherepow::cli {
 namespace {
-
-using audit::Audit;
-using audit::Result;
-
-ExitStatus ExitStatusFor(const Audit& audit) {
-  ExitStatus status =
-      audit.window().interrupted || audit.memory.interrupted ? kExitCouldNotFinish : kExitSuccess;
-  for (const audit::Host& host : audit.hosts) {
-    const Result result = host.finding.result;
-    if (IsFailure(result)) return kExitFraud;
-    if (result != Result::kPass) status = kExitCouldNotFinish;
-  }
-  return status;
-}
 
 absl::StatusOr<ExitStatus> PrintCards(const AuditOptions& options, const Output& output) {
   std::optional<audit::Claim> claim;
@@ -47,43 +34,15 @@ absl::StatusOr<ExitStatus> PrintCards(const AuditOptions& options, const Output&
   return kExitSuccess;
 }
 
-void PrintResults(const Output& output, const Audit& audit, const std::string& record_path) {
-  for (JsonObject& host : HostsToJson(audit)) output.Print(host.Add("record", record_path), "");
-  output.Print(ResultTable(audit, output.width()) + "\n");
-}
-
-absl::StatusOr<ExitStatus> ReplayAudit(const AuditOptions& options, const Output& output) {
-  const DrivingOptions& driving = options.driving;
-  SP_ASSIGN_OR_RETURN(
-      const fleet::PublicKey signer,
-      driving.SignerToReplay({"--claim", "--tolerance", "--shape", "--round", "--every",
-                              "--metrics", "--load-timeout", "--no-memory"}));
-  SP_ASSIGN_OR_RETURN(const Audit audit, audit::ReadAudit(driving.replay_path));
-  absl::Status status = CheckAudit(audit, signer);
-  if (status.ok()) {
-    SP_ASSIGN_OR_RETURN(const ChosenVerifier verifier, options.OpenVerifier(false));
-    const fleet::WindowPlan& plan = options.plan.window;
-    const int64_t sample = driving.declared->Given("--sample") ? plan.sample_size : kMaxProofs;
-    status = ReplayVerdicts(audit.evidence.terms, audit.window(), verifier.panel,
-                            plan.timing.verify_timeout, sample);
-    if (status.ok()) status = CheckWalks(audit, {.threads = driving.engine.choice.threads}, sample);
-  }
-  if (status.ok()) {
-    WarnIfWeak(audit.evidence.terms.shape, Profile::kSealed);
-    SP_RETURN_IF_ERROR(WriteReport(audit, options.report_path, driving.replay_path));
-    PrintResults(output, audit, driving.replay_path);
-  }
-  return EndReplay(output, status, nullptr);
-}
-
 class AuditCommand final : public Command {
  public:
   Help help() const override {
     return {
         "audit", "Check that GPUs, here or on other hosts, deliver what is claimed for them",
         "spherepow audit ssh://root@gpu-1 ssh://gpu-2:2222 --claim 8xH100 --report report.html\n"
+        "spherepow audit --hosts hosts.txt --claim 8xH100 --for 2h --report burn-in.html\n"
         "spherepow audit --fleet fleet.json --every 15m --metrics 127.0.0.1:7491\n"
-        "spherepow audit --replay audit.json --signer signer.pem --sample 20"};
+        "spherepow audit --replay audit.json --signer signer.pem --extract ssh://root@gpu-1"};
   }
 
   void AddOptions(Options options) override { options_.AddTo(options); }
@@ -98,7 +57,7 @@ class AuditCommand final : public Command {
     SP_RETURN_IF_ERROR(OpenRecord().status());
     if (options_.every) return KeepAuditing(output);
     SP_RETURN_IF_ERROR(Connect());
-    return AuditOnce(output, nullptr);
+    return options_.is_burn_in() ? RunBurnIn(output) : AuditOnce(output, nullptr);
   }
 
  private:
@@ -109,7 +68,9 @@ class AuditCommand final : public Command {
     WarnIfWeak(plan.shape, plan.profile);
     SP_ASSIGN_OR_RETURN(verifier_, options_.OpenVerifier(options_.is_local()));
     if (options_.is_local()) {
-      SP_RETURN_IF_ERROR(engine.MakeEngineFor({"-", plan.shape, plan.profile}).status());
+      SP_ASSIGN_OR_RETURN(const auto audited,
+                          engine.MakeEngineFor({"-", plan.shape, plan.profile}));
+      audits_own_processor_ = audited->info().device == "cpu";
     }
     RaiseDescriptorLimit();
     SP_ASSIGN_OR_RETURN(fleet_, options_.is_local()
@@ -126,12 +87,16 @@ class AuditCommand final : public Command {
 
   absl::StatusOr<fleet::RecordFile> OpenRecord() const {
     const std::string& given = options_.driving.record_path;
-    const std::string path = given.empty() ? "audit.json" : given;
+    const std::string path = !given.empty()          ? given
+                             : options_.is_burn_in() ? "burn-in.json"
+                                                     : "audit.json";
+    const int64_t windows =
+        options_.is_burn_in() ? audit::Keeping(options_.plan.hosts.size()).drawn : 1;
     return audit::OpenRecord(given.empty() || options_.every ? fleet::WithTime(path) : path,
-                             options_.plan);
+                             options_.plan, windows);
   }
 
-  absl::StatusOr<Audit> Measure() const {
+  absl::StatusOr<audit::Audit> Measure() const {
     AwaitSshHosts(fleet_);
     const auto recomputed = [this] {
       int64_t nonces = 0;
@@ -149,37 +114,25 @@ class AuditCommand final : public Command {
     return RunAudit(plan, fleet_, *key_);
   }
 
-  // If a file cannot be written, all the rest is still done.
-  absl::StatusOr<ExitStatus> AuditOnce(const Output& output, audit::AuditMetrics* metrics) const {
+  absl::StatusOr<ExitStatus> AuditOnce(const Output& output, audit::AuditMetrics* metrics) {
     SP_ASSIGN_OR_RETURN(fleet::RecordFile record, OpenRecord());
-    SP_ASSIGN_OR_RETURN(const Audit audit, Measure());
+    SP_ASSIGN_OR_RETURN(const audit::Audit audit, Measure());
     if (metrics != nullptr) metrics->Add(audit, absl::Now());
-    const std::string planned_path = record.path();
-    absl::Status reported;
-    const auto save = [&] {
-      absl::Status status = record.Save(RecordText(audit));
-      reported = WriteReport(audit, options_.report_path, record.path());
-      return status;
-    };
-    const absl::Status saved = fleet::SaveAndPrint(save, [&](bool is_saved) {
-      if (options_.every) output.Print("\n" + audit.window().start_time);
-      PrintResults(output, audit, is_saved ? record.path() : planned_path);
-    });
-    SP_RETURN_IF_ERROR(saved);
-    output.PrintWhole("to check it: " + Printable(ReplayCommand(audit, record.path())));
-    SP_RETURN_IF_ERROR(reported);
-    if (!options_.report_path.empty())
-      output.Print("the report is " + Quoted(options_.report_path));
-    return ExitStatusFor(audit);
+    if (options_.every) output.Print("\n" + audit.window().start_time);
+    return PublishResults(
+        output, options_.every ? history_.Add(audit) : Summarise(audit),
+        [&] { return RecordText(audit); }, record, options_.report_path);
+  }
+
+  absl::StatusOr<ExitStatus> RunBurnIn(const Output& output) const {
+    SP_ASSIGN_OR_RETURN(fleet::RecordFile record, OpenRecord());
+    AwaitSshHosts(fleet_);
+    return BurnInFleet({options_.plan, options_.burn_in_length, audits_own_processor_}, fleet_,
+                       *key_, record, options_.report_path, output);
   }
 
   absl::StatusOr<ExitStatus> KeepAuditing(const Output& output) {
-    absl::Duration every;
-    if (!absl::ParseDuration(*options_.every, &every) || every <= absl::ZeroDuration() ||
-        every == absl::InfiniteDuration()) {
-      return OutOfRange("--every", Quoted(*options_.every),
-                        "a time with its unit, such as 90s, 15m or 6h");
-    }
+    const absl::Duration every = *options_.every;
     audit::AuditMetrics metrics(options_.plan.hosts, every);
     CertificateWatch certificates(options_.driving.client.tls);
     std::unique_ptr<HttpServer> server;
@@ -207,6 +160,8 @@ class AuditCommand final : public Command {
   std::optional<fleet::SigningKey> key_;
   ChosenVerifier verifier_;
   fleet::Fleet fleet_;
+  bool audits_own_processor_ = false;
+  audit::StandingHistory history_;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "cli/audit_options.h"
 
 #include "absl/strings/str_cat.h"
+#include "audit/burn_in/run.h"
 #include "audit/publish.h"
 #include "common/base/range.h"
 #include "common/files/round_file.h"
@@ -17,12 +18,16 @@ void AuditOptions::AddTo(Options options) {
   options.Add("--shape", &shape, "The preset that the hosts compute").Value("NAME");
   options.Add("--round", &round_path, "Or a round file, for its shape alone").Value("FILE");
   options.Add("--report", &report_path, "Write a page for a customer").Value("FILE.html");
-  options.Add("--every", &every, "Keep auditing, so often on average: such as 15m").Value("TIME");
+  options.AddSeconds("--for", &burn_in_length, "Burn the cards in for so long, such as 2h",
+                     kAboveZero);
+  options.AddTimeWithUnit("--every", &every, "Keep auditing, so often on average: such as 15m");
   options.Add("--metrics", &metrics_address, "With --every, serve Prometheus here")
       .Value("HOST:PORT");
   options.AddSeconds("--load-timeout", &plan.window.timing.warm_up,
                      "For the hosts to load the model, and again to fill their memory", kAboveZero);
   driving.AddTo(options, &plan.window);
+  options.Add("--extract", &extract, "With --replay, cut this host's evidence out into --record")
+      .Value("HOST");
 }
 
 absl::Status AuditOptions::Check() const {
@@ -36,15 +41,16 @@ absl::Status AuditOptions::Check() const {
                                absl::StrCat(option, " is empty")));
   }
   SP_RETURN_IF_ERROR(CheckRange("--sample", plan.window.sample_size, 1, kMaxProofs));
+  SP_RETURN_IF_ERROR(Require(!extract || !driving.replay_path.empty(), "--extract needs --replay"));
   if (report_path.empty()) return absl::OkStatus();
-  return audit::CheckReportPath(
-      report_path, driving.replay_path.empty() ? driving.record_path : driving.replay_path);
+  SP_RETURN_IF_ERROR(audit::CheckReportPath(report_path, driving.replay_path));
+  return audit::CheckReportPath(report_path, driving.record_path);
 }
 
 absl::Status AuditOptions::CompletePlan() {
   const std::string& fleet_path = driving.fleet_path;
   const ClientOptions& client = driving.client;
-  driving.Complete(&plan.window);
+  SP_RETURN_IF_ERROR(Require(!every || !is_burn_in(), "give either --for or --every"));
   SP_RETURN_IF_ERROR(Require(driving.signer.empty(), "--signer needs --replay"));
   SP_RETURN_IF_ERROR(Require(every || !metrics_address, "--metrics needs --every"));
   SP_RETURN_IF_ERROR(Require(round_path.empty() || !driving.declared->Given("--shape"),
@@ -79,11 +85,25 @@ absl::Status AuditOptions::CompletePlan() {
                 absl::StrCat("--no-memory cannot judge the claim ", Quoted(host.claim.text),
                              "; claim only rates, such as 8x(1330TOPS)")));
   }
+  if (is_burn_in()) SP_RETURN_IF_ERROR(FitWindowToBurnIn());
+  driving.Complete(&plan.window);
   plan.standing = every.has_value();
   plan.memory.wanted = !no_memory;
   plan.memory.threads = driving.engine.choice.threads;
   plan.window.timing.verify_timeout *= plan.hosts.size();
   return absl::OkStatus();
+}
+
+absl::Status AuditOptions::FitWindowToBurnIn() {
+  SP_RETURN_IF_ERROR(Require(burn_in_length <= absl::Hours(24 * 365), "--for is over a year"));
+  const absl::Duration shortest = audit::ShortestWindow(burn_in_length, plan.hosts);
+  absl::Duration& window = plan.window.timing.window;
+  if (window >= shortest) return absl::OkStatus();
+  window = absl::Ceil(shortest, absl::Seconds(1));
+  return Require(!driving.declared->Given("--seconds"),
+                 absl::StrCat("a burn-in of ", absl::FormatDuration(burn_in_length),
+                              " would have too many windows for its record; give --seconds ",
+                              absl::FormatDuration(window), " or more"));
 }
 
 absl::StatusOr<ChosenVerifier> AuditOptions::OpenVerifier(bool auditing_this_machine) const {

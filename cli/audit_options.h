@@ -18,11 +18,17 @@ struct AuditOptions {
   // Checks an audit's own flags, and fills in `plan` and `listing`. No host is contacted.
   absl::Status CompletePlan();
 
+  // Lengthens the window if a long burn-in would have too many. A --seconds that is too short is an
+  // error.
+  absl::Status FitWindowToBurnIn();
+
   // Without hosts, the engine's options choose what is audited. Otherwise they choose what
   // verifies, which is the processor unless they say so: this machine's GPU may be among the hosts.
   absl::StatusOr<ChosenVerifier> OpenVerifier(bool auditing_this_machine) const;
 
   bool is_local() const { return !driving.has_hosts() && driving.fleet_path.empty(); }
+
+  bool is_burn_in() const { return burn_in_length > absl::ZeroDuration(); }
 
   DrivingOptions driving;
   audit::AuditPlan plan;
@@ -33,7 +39,9 @@ struct AuditOptions {
   std::string shape = "audit";
   std::string round_path;
   std::string report_path;
-  std::optional<std::string> every;
+  std::optional<absl::Duration> every;
+  absl::Duration burn_in_length = {};  // The value of --for, or 0.
+  std::optional<std::string> extract;
   std::optional<std::string> metrics_address;
 };
 

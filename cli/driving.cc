@@ -119,8 +119,8 @@ absl::StatusOr<fleet::PublicKey> DrivingOptions::SignerToReplay(
   SP_RETURN_IF_ERROR(Require(
       !signer.empty(), "--replay needs --signer, from a source other than the record itself"));
   refused.insert(refused.end(),
-                 {"--fleet", "--seconds", "--max-proofs", "--grace", "--patience", "--key",
-                  "--record", "host", "--hosts", "--ssh", "--ssh-folder", "--ssh-timeout"});
+                 {"--fleet", "--seconds", "--max-proofs", "--grace", "--patience", "--key", "host",
+                  "--hosts", "--ssh", "--ssh-folder", "--ssh-timeout"});
   for (const char* option : refused) {
     SP_RETURN_IF_ERROR(Require(
         !declared->Given(option),

@@ -52,7 +52,7 @@ struct DrivingOptions {
   absl::StatusOr<ChosenVerifier> ChooseVerifier(const EngineOptions& engine_options) const;
 
   // Loads --signer. InvalidArgument if an option was given that a replay takes from the record:
-  // one of this struct's, or one of `refused`.
+  // one of this struct's other than --record, or one of `refused`.
   absl::StatusOr<fleet::PublicKey> SignerToReplay(std::vector<const char*> refused) const;
 
   std::optional<Options> declared;

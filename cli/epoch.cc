@@ -205,7 +205,7 @@ class EpochCommand final : public Command {
     SP_ASSIGN_OR_RETURN(
         const fleet::PublicKey signer,
         driving_.SignerToReplay({"--round", "--local", "--local-verifiers", "--epochs",
-                                 "--block-hash", "--count", "--sample", "--wanted"}));
+                                 "--block-hash", "--count", "--sample", "--wanted", "--record"}));
     SP_ASSIGN_OR_RETURN(const Record record, epoch::ReadRecord(driving_.replay_path));
     absl::Status status = CheckRecord(record, signer);
     if (!status.ok()) return EndReplay(output, status, nullptr);

@@ -37,7 +37,7 @@ std::string EpochText(const Epoch& epoch) {
 
 absl::StatusOr<Record> ParseRecord(std::string bytes) {
   SP_ASSIGN_OR_RETURN(const Json json, Json::Parse(std::move(bytes)));
-  if (json.Find("evidence")) {
+  if (json.Find("evidence") || json.Find("burn_in")) {
     return absl::InvalidArgumentError("it is an audit's, which `spherepow audit --replay` checks");
   }
   Record record;

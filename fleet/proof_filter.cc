@@ -13,6 +13,7 @@ void ProofFilter::Add(std::span<const Proof> claims, std::string_view claimed_ar
   }
   for (size_t i = 0; i < claims.size(); ++i) {
     const Proof& claim = claims[i];
+    const size_t device = i < devices.size() && devices[i] < kMostDevices ? devices[i] : 0;
     if (!split.Contains(claim.nonce)) {
       Drop(1, "a nonce that it was not given");
     } else if (!IsAdmissible(claim, r_target)) {
@@ -21,14 +22,13 @@ void ProofFilter::Add(std::span<const Proof> claims, std::string_view claimed_ar
       ++repeats;
     } else if (!in_time) {
       ++late;
+      ++device_late[device];
     } else if (*room == 0) {
       cut_off = true;
       Drop(1, "more proofs than --max-proofs allows");
     } else {
       proofs.emplace(claim.nonce, claim.distance);
       --*room;
-      const size_t device = i < devices.size() && devices[i] < kMostDevices ? devices[i] : 0;
-      if (device >= device_proofs.size()) device_proofs.resize(device + 1);
       ++device_proofs[device];
       if (device > 0) later_devices.emplace(claim.nonce, device);
     }

@@ -1,6 +1,7 @@
 // Keeps, of all that one prover sends, what can count.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -32,10 +33,11 @@ struct ProofFilter {
   bool cut_off = false;           // Whether a claim was dropped for want of room.
   std::string first_reason = {};  // Why the first proof was dropped. Safe to print.
 
-  // Which device found a proof is the prover's word. These two outlast `proofs`.
-  std::vector<int64_t> device_proofs = {};  // How many proofs each device found.
-  absl::btree_map<int64_t, uint8_t> later_devices =
-      {};  // The finder of each, unless it is device 0.
+  // These three say which device found what, as the prover tells it. They outlast `proofs`.
+  std::array<int64_t, kMostDevices> device_proofs = {};  // How many proofs each device found.
+  std::array<int64_t, kMostDevices> device_late = {};    // How many of `late` each device found.
+  // The device that found each nonce. The nonces of device 0 are left out.
+  absl::btree_map<int64_t, uint8_t> later_devices = {};
 
   // `devices` has the device of each claim. A claim without one is the first device's.
   void Add(std::span<const Proof> claims, std::string_view claimed_arithmetic, bool in_time = true,

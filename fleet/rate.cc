@@ -21,6 +21,7 @@ class RateTest {
  public:
   explicit RateTest(const Count& count)
       : count_(count),
+        surprise_(kSurprise + std::log(static_cast<double>(count.tries))),
         pass_rate_(count.pass_rate),
         proofs_(static_cast<double>(count.proofs)),
         seconds_(count.seconds),
@@ -34,7 +35,7 @@ class RateTest {
   // is below exp(θ·(X − K)) if θ·K ≤ s. So with a tilt that small the same test covers fakes too.
   bool HasTooManyProofsFor(double rate) const {
     if (!count_.sample_size) return Refutes(rate, BestTilt(rate));
-    const double room = static_cast<double>(*count_.sample_size) - kSurprise;
+    const double room = static_cast<double>(*count_.sample_size) - surprise_;
     const double longest = std::max(seconds_, count_.longest_seconds);
     const double limit = std::log1p(std::expm1(room / NoncesIn(longest, rate)) / pass_rate_);
     return room > 0 && Refutes(rate, std::min(BestTilt(rate), limit));
@@ -50,15 +51,16 @@ class RateTest {
   // The tilt that tests a rate best, if the prover works as long as it is asked to.
   double BestTilt(double rate) const {
     const double variance = NoncesIn(count_.asked_seconds, rate) * pass_rate_ * (1 - pass_rate_);
-    return std::min(kSteepestTilt, std::log1p(std::sqrt(2 * kSurprise / variance)));
+    return std::min(kSteepestTilt, std::log1p(std::sqrt(2 * surprise_ / variance)));
   }
 
   bool Refutes(double rate, double tilt) const {
     return tilt * proofs_ - rate * seconds_ * std::log1p(pass_rate_ * std::expm1(tilt)) >=
-           kSurprise;
+           surprise_;
   }
 
   const Count& count_;
+  double surprise_;
   double pass_rate_;
   double proofs_;
   double seconds_;
@@ -75,7 +77,7 @@ double Bisect(double refuted, double possible, const auto& is_refuted) {
 }
 
 ProvenRate RateWith(const Terms& terms, const Window& window, const Entry& entry, int64_t proofs,
-                    std::optional<int64_t> sample_size) {
+                    int64_t late_proofs, std::optional<int64_t> sample_size, Leeway leeway) {
   const Count count = {.proofs = proofs,
                        .seconds = entry.seconds,
                        .pass_rate = PassRate(terms.shape.vocab_size, entry.r_target),
@@ -86,14 +88,16 @@ ProvenRate RateWith(const Terms& terms, const Window& window, const Entry& entry
   const RateTest test(count);
   if (!test.has_evidence() || entry.verdict == Outcome::kFraud) return {};
   Count most = count;
-  most.proofs += entry.late_proofs;
+  most.proofs += late_proofs;
+  most.tries = leeway.tries;
   // The prover was told to stop when the window closed, so it need not have worked any longer.
   if (terms.format > 2) {
     most.seconds = std::min(entry.seconds, LengthOf(terms, window)) - entry.doubt_seconds;
   }
-  if (entry.verdict != Outcome::kHonest) return {.high = UpperEnd(most)};
+  const double high = UpperEnd(most) * (leeway.rechecked ? 1 + count.pass_rate : 1);
+  if (entry.verdict != Outcome::kHonest) return {.high = high};
   const auto too_many = [&](double rate) { return test.HasTooManyProofsFor(rate); };
-  return {test.estimate(), Bisect(0, test.estimate(), too_many), UpperEnd(most)};
+  return {test.estimate(), Bisect(0, test.estimate(), too_many), high};
 }
 
 }  // namespace
@@ -107,16 +111,18 @@ double UpperEnd(const Count& count) {
   return Bisect(beyond, test.estimate(), too_few);
 }
 
-ProvenRate RateOf(const Terms& terms, const Window& window, const Entry& entry) {
+ProvenRate RateOf(const Terms& terms, const Window& window, const Entry& entry, Leeway leeway) {
   if (terms.format == 1) {
     return ScoreInterval(entry.weight, PassRate(terms.shape.vocab_size, entry.r_target),
                          entry.seconds);
   }
-  return RateWith(terms, window, entry, entry.delivered, terms.sample_size);
+  return RateWith(terms, window, entry, entry.delivered, entry.late_proofs, terms.sample_size,
+                  leeway);
 }
 
-ProvenRate ShareOf(const Terms& terms, const Window& window, const Entry& entry, int64_t proofs) {
-  return RateWith(terms, window, entry, proofs, std::nullopt);
+ProvenRate ShareOf(const Terms& terms, const Window& window, const Entry& entry, int64_t proofs,
+                   int64_t late_proofs, Leeway leeway) {
+  return RateWith(terms, window, entry, proofs, late_proofs, std::nullopt, leeway);
 }
 
 ProvenRate ScoreInterval(int64_t weight, double pass_rate, double seconds) {

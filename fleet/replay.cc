@@ -136,6 +136,12 @@ bool IsFreshSeed(std::string_view text) {
   return text.size() == 32 && text.find_first_not_of("0123456789abcdef") == text.npos;
 }
 
+bool IsRecordedTime(const std::string& text) {
+  absl::Time time;
+  return absl::ParseTime(kTimeFormat, text, &time, nullptr) &&
+         absl::FormatTime(kTimeFormat, time, absl::UTCTimeZone()) == text;
+}
+
 absl::Status CheckSignature(const PublicKey& signer, const std::string& named_signer,
                             std::string_view text, std::string_view signature) {
   return CheckAll(
@@ -161,12 +167,9 @@ absl::Status CheckTerms(const Terms& terms) {
 }
 
 absl::Status CheckWindow(const Terms& terms, const Window& window, const PublicKey& signer) {
-  absl::Time start;
   SP_RETURN_IF_ERROR(CheckAll({
       {!window.entries.empty(), "it has no participants"},
-      {absl::ParseTime(kTimeFormat, window.start_time, &start, nullptr) &&
-           absl::FormatTime(kTimeFormat, start, absl::UTCTimeZone()) == window.start_time,
-       "start_time is not a time"},
+      {IsRecordedTime(window.start_time), "start_time is not a time"},
       {std::min({window.start_skew_seconds, window.window_seconds, window.paused_seconds}) >= 0,
        "a time is negative"},
       {terms.format < 3 || window.window_seconds <= terms.seconds,

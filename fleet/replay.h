@@ -25,6 +25,9 @@ absl::Status At(std::string_view place, const absl::Status& status);
 // Whether FreshSeed could have given the text.
 bool IsFreshSeed(std::string_view text);
 
+// Whether the text is a time in kTimeFormat.
+bool IsRecordedTime(const std::string& text);
+
 // Checks that a record names `signer`, and has that signer's signature of `text`.
 absl::Status CheckSignature(const PublicKey& signer, const std::string& named_signer,
                             std::string_view text, std::string_view signature);

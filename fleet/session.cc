@@ -1,12 +1,14 @@
 #include "fleet/session.h"
 
 #include <algorithm>
+#include <cmath>
 #include <functional>
 #include <utility>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "common/base/text.h"
+#include "common/protocol/difficulty.h"
 
 namespace spherepow::fleet {
 namespace {
@@ -23,6 +25,7 @@ StartRequest StartOf(const Assignment& assignment, const Schedule& schedule) {
                           .split = assignment.filter.split,
                           .prover_id = assignment.link->id()};
   request.duration = RoundDuration(schedule.cutoff());
+  request.recheck = assignment.recheck;
   return request;
 }
 
@@ -175,6 +178,15 @@ std::string Session::Problem() const {
   }
   if (late == 0) return "";
   return absl::StrCat(late, " of its proofs came after the grace, and do not count");
+}
+
+int64_t ProofsInHand(const Assignment& assignment, size_t device) {
+  if (assignment.finished || device >= assignment.said.devices.size()) return 0;
+  const int64_t nonces =
+      std::clamp<int64_t>(assignment.said.devices[device].batch_size, 0, 1 << 30);
+  const Round& round = assignment.round;
+  return static_cast<int64_t>(
+      std::ceil(static_cast<double>(nonces) * PassRate(round.shape.vocab_size, round.r_target)));
 }
 
 std::string DescribeFailure(const absl::Status& status) {

@@ -19,6 +19,7 @@ struct Assignment {
   size_t participant = 0;  // Participants count from 0, and each has an assignment.
   Round round = {};
   ProofFilter filter = {};
+  bool recheck = false;  // Whether the prover is to compute each proof twice before it sends it.
 
   std::optional<absl::Duration> accepted = {};  // When the prover took the round.
   std::optional<absl::Duration> finished = {};  // When it said that it had checked its count.
@@ -32,6 +33,10 @@ struct Assignment {
   std::map<size_t, std::string> faults =
       {};  // Each device that it ever called out of service, and why.
 };
+
+// A stop can make a device drop the batch that it has in hand. This returns the proofs that such a
+// batch would have given, going by the size that the prover reports for that device.
+int64_t ProofsInHand(const Assignment& assignment, size_t device);
 
 // Fills in one assignment from what its prover sends. A session trusts nothing that it is told.
 class Session {

@@ -56,8 +56,8 @@ class Warmer {
     if (std::isfinite(rate_)) result.said_rate += rate_;
     result.time = std::max(result.time, busy_for_);
     result.late |= !ready_ && !is_down();
-    result.devices.push_back(devices_);
-    result.unusable_gpus.push_back(unusable_gpus_);
+    result.round_trip = std::max(result.round_trip, round_trip_.value_or(absl::ZeroDuration()));
+    result.said.push_back(said_);
   }
 
   // The call is null if the prover has taken no round.
@@ -79,7 +79,10 @@ class Warmer {
   }
 
   absl::Status AskForStatus() {
-    if (!question_) question_ = link_.prover().BeginGetStatus(round_id_);
+    if (!question_) {
+      asked_at_ = timing_.clock->Now();
+      question_ = link_.prover().BeginGetStatus(round_id_);
+    }
     const auto reply = question_(absl::ZeroDuration());
     if (!reply) return absl::OkStatus();
     question_ = nullptr;
@@ -87,9 +90,9 @@ class Warmer {
     const ProverStatus& status = **reply;
     // The window need not ask again who the prover is.
     if (!link_.Admit(status).ok()) link_.prover().Reconnect();
-    unusable_gpus_ = status.unusable_gpus;
-    devices_.assign(status.devices.begin(),
-                    status.devices.begin() + std::min(status.devices.size(), kMostDevices));
+    said_ = status;
+    round_trip_ =
+        std::min(round_trip_.value_or(absl::InfiniteDuration()), timing_.clock->Now() - asked_at_);
     if (status.round) rate_ = std::max(rate_, status.round->nonces_per_second);
     if (request_.load_only) {
       ready_ = std::ranges::none_of(status.devices, [](const DeviceStatus& device) {
@@ -118,9 +121,16 @@ class Warmer {
   bool started_ = false;                                         // With request_ as it is now.
   bool ready_ = false;
   double rate_ = 0;
-  std::vector<DeviceStatus> devices_;
-  std::vector<std::string> unusable_gpus_;
+  ProverStatus said_;
+  absl::Time asked_at_;
+  std::optional<absl::Duration> round_trip_;  // The shortest so far.
 };
+
+std::vector<Assignment> AssignUncounted(const Terms& terms, Window window, const Fleet& fleet) {
+  // No nonce meets this threshold, so the journal stays small.
+  window.entries.assign(fleet.participants.size(), {.public_key = "warm-up", .r_target = 1e-9});
+  return Assign(terms, window, fleet, 0);
+}
 
 void StopAll(std::span<const Warmer> warmers, const Timing& timing) {
   std::vector<Call<std::optional<RoundStatus>>> stops(warmers.size());
@@ -135,9 +145,7 @@ void StopAll(std::span<const Warmer> warmers, const Timing& timing) {
 
 std::vector<WarmUpResult> WarmUp(const Terms& terms, Window window, const Fleet& fleet,
                                  const Timing& timing) {
-  // No nonce meets this threshold, so the journal stays small.
-  window.entries.assign(fleet.participants.size(), {.public_key = "warm-up", .r_target = 1e-9});
-  const std::vector<Assignment> assignments = Assign(terms, window, fleet, 0);
+  const std::vector<Assignment> assignments = AssignUncounted(terms, std::move(window), fleet);
   const absl::Time start = timing.clock->Now();
   const auto elapsed = [&] { return timing.clock->Now() - start; };
   std::vector<Warmer> warmers;
@@ -168,6 +176,17 @@ std::vector<WarmUpResult> WarmUp(const Terms& terms, Window window, const Fleet&
   std::vector<WarmUpResult> results(fleet.participants.size());
   for (size_t i = 0; i < warmers.size(); ++i) warmers[i].AddTo(results[participants[i]]);
   return results;
+}
+
+void KeepBusy(const Terms& terms, const std::string& block_hash, const Fleet& fleet, Timing timing,
+              CancelCheck done) {
+  timing.interrupted = std::move(done);
+  timing.progress = [](const Activity&) {};
+  while (!timing.interrupted()) {
+    std::vector<Assignment> assignments = AssignUncounted(terms, {block_hash}, fleet);
+    Schedule schedule(timing);
+    GatherProofs(assignments, schedule, timing);
+  }
 }
 
 }  // namespace spherepow::fleet

@@ -9,12 +9,11 @@ namespace spherepow::fleet {
 
 // How one participant's warm-up went.
 struct WarmUpResult {
-  double said_rate = 0;      // The nonces a second that its provers say that they do, or 0.
-  absl::Duration time = {};  // How long its slowest prover took to get ready, or was tried.
-  bool late = false;         // Whether a prover answered, but was not ready in time.
-  std::vector<std::vector<DeviceStatus>> devices = {};  // What each of its provers listed last.
-  std::vector<std::vector<std::string>> unusable_gpus =
-      {};  // The same for the GPUs that it cannot use.
+  double said_rate = 0;            // The nonces a second that its provers say that they do, or 0.
+  absl::Duration time = {};        // How long its slowest prover took to get ready, or was tried.
+  bool late = false;               // Whether a prover answered, but was not ready in time.
+  absl::Duration round_trip = {};  // The time that its farthest prover needs to answer a call.
+  std::vector<ProverStatus> said = {};  // What each of its provers last said of itself.
 };
 
 // Has each prover load the model of the window's block hash, and search under a key that does not
@@ -24,5 +23,10 @@ struct WarmUpResult {
 // The provers learn the block hash early, so the window's keys must be secrets.
 std::vector<WarmUpResult> WarmUp(const Terms& terms, Window window, const Fleet& fleet,
                                  const Timing& timing);
+
+// Has the provers search under a key that does not count, until `done` returns true. A burn-in uses
+// this so that the cards stay under load while they wait for the verifier.
+void KeepBusy(const Terms& terms, const std::string& block_hash, const Fleet& fleet, Timing timing,
+              CancelCheck done);
 
 }  // namespace spherepow::fleet

@@ -1,8 +1,7 @@
 #include "fleet/window.h"
 
 #include <algorithm>
-#include <cmath>
-#include <map>
+#include <set>
 
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
@@ -24,26 +23,15 @@ double Seconds(absl::Duration duration) {
   return absl::ToDoubleSeconds(std::min(duration, absl::Hours(24 * 365 * 100)));
 }
 
-// A stop can make a device drop the batch that it has in hand. These are the proofs that all of a
-// prover's batches would have given, going by the sizes that it reports.
-int64_t ProofsInHand(const Assignment& assignment) {
-  double nonces = 0;
-  for (const DeviceStatus& device : assignment.said.devices) {
-    nonces += static_cast<double>(std::clamp<int64_t>(device.batch_size, 0, 1 << 30));
-  }
-  const Round& round = assignment.round;
-  return assignment.finished ? 0
-                             : static_cast<int64_t>(std::ceil(
-                                   nonces * PassRate(round.shape.vocab_size, round.r_target)));
-}
-
 void AddDelivery(const Assignment& assignment, Entry& entry) {
   const std::string& address = assignment.link->address();
   const ProofFilter& filter = assignment.filter;
   for (const auto& [nonce, distance] : filter.proofs) entry.proofs.push_back({nonce, distance});
   entry.repeats += filter.repeats;
   entry.dropped += filter.dropped;
-  const int64_t in_hand = ProofsInHand(assignment);
+  int64_t in_hand = 0;
+  for (size_t i = 0; i < assignment.said.devices.size(); ++i)
+    in_hand += ProofsInHand(assignment, i);
   entry.late_proofs += filter.late + in_hand;
   entry.doubt_seconds = std::max(entry.doubt_seconds, Seconds(assignment.doubt));
   entry.prover_ids.push_back(Printable(assignment.link->id().substr(0, 64)));
@@ -53,7 +41,7 @@ void AddDelivery(const Assignment& assignment, Entry& entry) {
     entry.problem = absl::StrCat("prover ", Quoted(address), " sent ", filter.first_reason);
   } else if (!assignment.problem.empty()) {
     entry.problem = absl::StrCat("prover ", Quoted(address), ": ", assignment.problem);
-  } else if (in_hand > 1 + std::ssize(filter.proofs) / 10) {
+  } else if (in_hand > std::ssize(assignment.said.devices) + std::ssize(filter.proofs) / 10) {
     entry.problem =
         absl::StrCat("prover ", Quoted(address),
                      " reports batches so long that the stop may have dropped much of its work");
@@ -101,17 +89,16 @@ absl::StatusOr<std::vector<std::string>> CommitToSeeds(const Terms& terms, const
   return seeds;
 }
 
-// Two addresses of one prover both start it, and one round displaces the other.
+// Two addresses of one prover both start it, and one round displaces the other. The problem does
+// not name the other address, since one host's evidence may be handed to its provider.
 void ExplainDisplaced(std::span<Assignment> assignments) {
-  std::map<std::string_view, const Link*> kept;  // By id.
+  std::set<std::string_view> kept_ids;
   for (const Assignment& prover : assignments) {
-    if (!prover.displaced && !prover.link->id().empty()) kept[prover.link->id()] = prover.link;
+    if (!prover.displaced && !prover.link->id().empty()) kept_ids.insert(prover.link->id());
   }
   for (Assignment& prover : assignments) {
-    const auto twin = kept.find(prover.link->id());
-    prover.mistaken = prover.displaced && twin != kept.end();
-    if (!prover.mistaken) continue;
-    prover.problem = "it leads to the same prover as " + Printable(twin->second->address());
+    prover.mistaken = prover.displaced && kept_ids.contains(prover.link->id());
+    if (prover.mistaken) prover.problem = "it leads to the same prover as another of the addresses";
   }
 }
 
@@ -133,7 +120,56 @@ void FillEntries(const Terms& terms, const Fleet& fleet, std::span<Assignment> a
   }
 }
 
-void Decide(const Terms& terms, const Panel& panel, const Timing& timing, Window& window) {
+}  // namespace
+
+Terms TermsOf(const WindowPlan& plan, const Fleet& fleet) {
+  return {.shape = plan.shape,
+          .profile = plan.profile,
+          .sample_size = plan.sample_size,
+          .seconds = Seconds(plan.timing.window),
+          .grace_seconds = Seconds(plan.timing.grace),
+          .verifiers = fleet.panel.voters};
+}
+
+absl::StatusOr<std::string> FreshBlockHash(const WindowPlan& plan) {
+  while (true) {
+    SP_ASSIGN_OR_RETURN(const std::string first, FreshSeed());
+    SP_ASSIGN_OR_RETURN(const std::string second, FreshSeed());
+    if (plan.profile != Profile::kSealed || ClosesTheLeak(first + second, plan.shape.vocab_size)) {
+      return first + second;
+    }
+  }
+}
+
+absl::StatusOr<std::vector<Assignment>> GatherWindow(
+    const WindowPlan& plan, const Fleet& fleet, const SigningKey& key, Window& window,
+    const std::function<void(Milestone)>& publish) {
+  const Terms terms = TermsOf(plan, fleet);
+  if (plan.timing.interrupted()) return absl::CancelledError("interrupted");
+  SP_ASSIGN_OR_RETURN(const std::vector<std::string> seeds, CommitToSeeds(terms, key, window));
+  std::vector<Assignment> assignments = Assign(terms, window, fleet, plan.max_proofs);
+  for (Assignment& prover : assignments) {
+    prover.recheck = plan.recheck;
+    if (!plan.own_max_proofs.empty()) *prover.filter.room = plan.own_max_proofs[prover.participant];
+  }
+  // Work can begin as soon as the block hash is published, so the window opens first.
+  Schedule schedule(plan.timing);
+  window.start_time = absl::FormatTime(kTimeFormat, absl::Now(), absl::UTCTimeZone());
+  if (publish) publish(Milestone::kCommitted);
+
+  window.window_seconds = Seconds(GatherProofs(assignments, schedule, plan.timing));
+  window.interrupted = schedule.length() < plan.timing.window;
+  window.paused_seconds = Seconds(schedule.paused());
+  window.start_skew_seconds = Seconds(StartSkew(assignments));
+  ExplainDisplaced(assignments);
+  FillEntries(terms, fleet, assignments, window);
+  if (publish) publish(Milestone::kClosed);
+
+  for (size_t i = 0; i < seeds.size(); ++i) window.entries[i].seed = seeds[i];
+  return assignments;
+}
+
+void JudgeWindow(const Terms& terms, const Panel& panel, const Timing& timing, Window& window) {
   std::vector<VerifyRequest> requests;
   for (Entry& entry : window.entries) {
     VerifyRequest request = SampleRequest(terms, window, entry);
@@ -166,52 +202,11 @@ void Decide(const Terms& terms, const Panel& panel, const Timing& timing, Window
   }
 }
 
-}  // namespace
-
-Terms TermsOf(const WindowPlan& plan, const Fleet& fleet) {
-  return {.shape = plan.shape,
-          .profile = plan.profile,
-          .sample_size = plan.sample_size,
-          .seconds = Seconds(plan.timing.window),
-          .grace_seconds = Seconds(plan.timing.grace),
-          .verifiers = fleet.panel.voters};
-}
-
-absl::StatusOr<std::string> FreshBlockHash(const WindowPlan& plan) {
-  while (true) {
-    SP_ASSIGN_OR_RETURN(const std::string first, FreshSeed());
-    SP_ASSIGN_OR_RETURN(const std::string second, FreshSeed());
-    if (plan.profile != Profile::kSealed || ClosesTheLeak(first + second, plan.shape.vocab_size)) {
-      return first + second;
-    }
-  }
-}
-
 absl::StatusOr<std::vector<Assignment>> RunWindow(const WindowPlan& plan, const Fleet& fleet,
                                                   const SigningKey& key, Window& window,
                                                   const std::function<void(Milestone)>& publish) {
-  const Terms terms = TermsOf(plan, fleet);
-  if (plan.timing.interrupted()) return absl::CancelledError("interrupted");
-  SP_ASSIGN_OR_RETURN(const std::vector<std::string> seeds, CommitToSeeds(terms, key, window));
-  std::vector<Assignment> assignments = Assign(terms, window, fleet, plan.max_proofs);
-  for (Assignment& prover : assignments) {
-    if (!plan.own_max_proofs.empty()) *prover.filter.room = plan.own_max_proofs[prover.participant];
-  }
-  // Work can begin as soon as the block hash is published, so the window opens first.
-  Schedule schedule(plan.timing);
-  window.start_time = absl::FormatTime(kTimeFormat, absl::Now(), absl::UTCTimeZone());
-  if (publish) publish(Milestone::kCommitted);
-
-  window.window_seconds = Seconds(GatherProofs(assignments, schedule, plan.timing));
-  window.interrupted = schedule.length() < plan.timing.window;
-  window.paused_seconds = Seconds(schedule.paused());
-  window.start_skew_seconds = Seconds(StartSkew(assignments));
-  ExplainDisplaced(assignments);
-  FillEntries(terms, fleet, assignments, window);
-  if (publish) publish(Milestone::kClosed);
-
-  for (size_t i = 0; i < seeds.size(); ++i) window.entries[i].seed = seeds[i];
-  Decide(terms, fleet.panel, plan.timing, window);
+  auto assignments = GatherWindow(plan, fleet, key, window, publish);
+  if (assignments.ok()) JudgeWindow(TermsOf(plan, fleet), fleet.panel, plan.timing, window);
   return assignments;
 }
 

@@ -21,6 +21,7 @@ struct WindowPlan {
   int64_t max_proofs = kMaxProofs;  // How many proofs are taken from one participant.
   Timing timing = {};
   std::vector<int64_t> own_max_proofs = {};  // If not empty, each participant's max_proofs.
+  bool recheck = false;  // Whether the provers are to compute each proof twice before they send it.
 };
 
 // What has just become final in a window, and may be published.
@@ -47,5 +48,12 @@ absl::StatusOr<std::string> FreshBlockHash(const WindowPlan& plan);
 absl::StatusOr<std::vector<Assignment>> RunWindow(
     const WindowPlan& plan, const Fleet& fleet, const SigningKey& key, Window& window,
     const std::function<void(Milestone)>& publish = {});
+
+// GatherWindow and JudgeWindow are the two halves of RunWindow. JudgeWindow calls only the
+// verifiers, so it can run on another thread while the provers work on the next window.
+absl::StatusOr<std::vector<Assignment>> GatherWindow(
+    const WindowPlan& plan, const Fleet& fleet, const SigningKey& key, Window& window,
+    const std::function<void(Milestone)>& publish = {});
+void JudgeWindow(const Terms& terms, const Panel& panel, const Timing& timing, Window& window);
 
 }  // namespace spherepow::fleet

@@ -18,6 +18,7 @@ class HostResult:
     host: str
     result: Result
     reason: str
+    next_step: str  # What to do about the result. It is empty after a pass.
     tops: float
     tops_low: float  # The host proved at least this rate.
     record: str  # The path of the signed record.
@@ -38,7 +39,7 @@ def audit(
     """Audits hosts such as "ssh://root@gpu-1", or else this machine, and returns their results.
 
     A host that fails is a result, and raises nothing. `options` are further words for
-    `spherepow audit`, such as ["--seconds", "60"].
+    `spherepow audit`, such as ["--for", "2h"] for a burn-in.
     """
     names = [hosts] if isinstance(hosts, str) else list(hosts or ())
     if hosts is not None and not names:
@@ -52,7 +53,7 @@ def audit(
             words.append(f"{option}={os.fspath(path)}")
     run = execute(["audit", "--json", *names, *words, *options])
     lines = [json.loads(line) for line in run.stdout.split("\n") if line]
-    keys = "host", "result", "reason", "tops", "tops_low", "record"
+    keys = "host", "result", "reason", "next_step", "tops", "tops_low", "record"
     results = [
         HostResult(**{key: line[key] for key in keys}, report=line)
         for line in lines

@@ -7,10 +7,10 @@
 #include "absl/strings/str_replace.h"
 #include "audit/finding.h"
 #include "audit/metrics.h"
+#include "audit/printing.h"
 #include "audit/reasons.h"
 #include "audit/replay.h"
-#include "audit/report.h"
-#include "audit/summary.h"
+#include "audit/report/report.h"
 #include "common/protocol/profile.h"
 #include "fleet/replay.h"
 #include "tests/fleet/simulated_fleet.h"
@@ -103,7 +103,7 @@ TEST_F(Auditor, EachKindOfHostGetsItsResult) {
   Expect(7, kSlow, "ended its search");
   Expect(8, kInconclusive, "delivered no proof");
   EXPECT_EQ(finding(6).tops, 0);
-  EXPECT_EQ(CountResults(audit_), "1 pass, 3 slow, 3 down, 1 fraud, 1 inconclusive");
+  EXPECT_EQ(CountResults(Summarise(audit_)), "1 pass, 3 slow, 3 down, 1 fraud, 1 inconclusive");
 }
 
 TEST_F(Auditor, AHostCannotPassOnGpusThatItBorrowsAfterTheWindow) {
@@ -116,7 +116,7 @@ TEST_F(Auditor, AHostCannotPassOnGpusThatItBorrowsAfterTheWindow) {
   Perform();
   EXPECT_NE(finding(0).result, kPass);
   EXPECT_LT(finding(0).tops, 700 * 1.5 / 20);
-  EXPECT_THAT(HtmlReport(audit_, "record.json"), HasSubstr("at most 5% more"));
+  EXPECT_THAT(HtmlReport(Summarise(audit_), "record.json"), HasSubstr("at most 5% more"));
 }
 
 TEST_F(Auditor, ABlipDoesNotHideASlowHost) {
@@ -155,8 +155,8 @@ TEST_F(Auditor, ProofsThatAreCutOffOrHeldUpLeaveNoUpperEnd) {
   Perform();
   Expect(0, kPass, "--max-proofs");
   EXPECT_EQ(finding(0).tops_high, HUGE_VAL);
-  EXPECT_THAT(HostsToJson(audit_)[0].ToString(), HasSubstr(R"("tops_high":null)"));
-  EXPECT_THAT(HtmlReport(audit_, ""), HasSubstr(" or more"));
+  EXPECT_THAT(HostsToJson(Summarise(audit_))[0].ToString(), HasSubstr(R"("tops_high":null)"));
+  EXPECT_THAT(HtmlReport(Summarise(audit_), ""), HasSubstr(" or more"));
   Expect(1, kInconclusive, "held up");
   EXPECT_EQ(finding(1).tops_high, HUGE_VAL);
   Expect(2, kInconclusive, "came after the grace");
@@ -172,7 +172,7 @@ TEST_F(Auditor, AHostThatKeepsTheAuditWaitingGetsAWarning) {
   EXPECT_NEAR(audit_.hosts[0].ready_seconds, 30, 0.5);
   using ::testing::ElementsAre;
   EXPECT_THAT(WarningsFor(audit_), ElementsAre(ElementsAre(HasSubstr("took 30 s")), ElementsAre()));
-  EXPECT_THAT(HtmlReport(audit_, ""), HasSubstr("Ready after</dt><dd>30."));
+  EXPECT_THAT(HtmlReport(Summarise(audit_), ""), HasSubstr("Ready after</dt><dd>30."));
 }
 
 TEST_F(Auditor, AGpuThatCannotBeUsedIsNamedAndNeitherPassesNorIsSlow) {
@@ -186,7 +186,7 @@ TEST_F(Auditor, AGpuThatCannotBeUsedIsNamedAndNeitherPassesNorIsSlow) {
   for (const int host : {0, 1})
     Expect(host, kInconclusive, "on its CPU. It cannot use NVIDIA GPU: error 803");
   Expect(2, kPass, "It proved");
-  EXPECT_THAT(HtmlReport(audit_, ""),
+  EXPECT_THAT(HtmlReport(Summarise(audit_), ""),
               ::testing::AllOf(HasSubstr("error 803"), HasSubstr("no driver")));
 }
 
@@ -277,9 +277,9 @@ TEST_F(Auditor, AnUnknownReadingIsLeftOutOfTheReportAndTheRecord) {
   device.reported = {.power_watts = 11};
   Add("a", "10TOPS", 10, {.devices = {device}});
   Perform();
-  EXPECT_THAT(HtmlReport(audit_, "r.json"),
+  EXPECT_THAT(HtmlReport(Summarise(audit_), "r.json"),
               ::testing::AllOf(HasSubstr("11 W"), Not(HasSubstr("W of"))));
-  EXPECT_THAT(HostsToJson(audit_)[0].ToString(), Not(HasSubstr("temperature")));
+  EXPECT_THAT(HostsToJson(Summarise(audit_))[0].ToString(), Not(HasSubstr("temperature")));
   ASSERT_OK_AND_ASSIGN(const Audit read, ParseAudit(RecordText(audit_)));
   EXPECT_EQ(read.hosts[0].devices[0].power_watts, 11);
   EXPECT_EQ(read.hosts[0].devices[0].power_limit_watts, std::nullopt);
@@ -295,7 +295,7 @@ TEST_F(Auditor, AHostsTextStaysTextAndASharedUuidIsFlagged) {
   Add("c", "10TOPS", 10);
   Perform();
   EXPECT_EQ(audit_.hosts[0].devices.size(), 64);
-  const std::string html = HtmlReport(audit_, "it's <here>.json");
+  const std::string html = HtmlReport(Summarise(audit_), "it's <here>.json");
   EXPECT_THAT(html, HasSubstr("&lt;script&gt;&quot;a&quot;&amp;$1"));
   EXPECT_THAT(html,
               HasSubstr("--replay &#39;it&#39;\\&#39;&#39;s &lt;here&gt;.json&#39; --signer"));
@@ -303,10 +303,10 @@ TEST_F(Auditor, AHostsTextStaysTextAndASharedUuidIsFlagged) {
     EXPECT_THAT(html, Not(HasSubstr(forbidden)));
   }
   EXPECT_LT(html.size(), 80'000);
-  EXPECT_THAT(ResultTable(audit_, 80), Not(HasSubstr("\x1b")));
-  EXPECT_THAT(HostsToJson(audit_)[0].ToString(), Not(HasSubstr("\x1b")));
+  EXPECT_THAT(ResultTable(Summarise(audit_), 80), Not(HasSubstr("\x1b")));
+  EXPECT_THAT(HostsToJson(Summarise(audit_))[0].ToString(), Not(HasSubstr("\x1b")));
   EXPECT_THAT(html, HasSubstr("GPU-&lt;b&gt;, 71 °C"));
-  EXPECT_THAT(HostsToJson(audit_)[1].ToString(), Not(HasSubstr("\"power_watts")));
+  EXPECT_THAT(HostsToJson(Summarise(audit_))[1].ToString(), Not(HasSubstr("\"power_watts")));
   using ::testing::ElementsAre;
   EXPECT_THAT(WarningsFor(audit_),
               ElementsAre(ElementsAre(HasSubstr("so does \"b\"")),

@@ -7,15 +7,15 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "audit/auditor.h"
+#include "audit/claim/matching.h"
 #include "audit/finding.h"
-#include "audit/matching.h"
 #include "audit/metrics.h"
+#include "audit/printing.h"
 #include "audit/reasons.h"
 #include "audit/replay.h"
-#include "audit/report.h"
-#include "audit/summary.h"
+#include "audit/report/report.h"
 #include "common/files/text_file.h"
-#include "tests/audit/simulated_cards.h"
+#include "tests/audit/card_audit.h"
 #include "tests/support/process.h"
 #include "tests/support/status.h"
 
@@ -30,7 +30,6 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 using ::testing::Not;
-using Cards = std::vector<SimulatedCard>;
 
 const SimulatedCard kH200 = {.name = "NVIDIA H200", .bytes = 147.2e9, .bandwidth = 4355e9};
 const SimulatedCard kA100 = {
@@ -40,72 +39,6 @@ const SimulatedCard kL4 = {
 // A card that is small and slow enough for real walks, and the claim that it meets.
 const SimulatedCard kTiny = {.name = "tiny", .tops = 10, .bytes = 1e6, .bandwidth = 1.68e9};
 constexpr char kTinyClaim[] = "2x(10TOPS,1MB,1.6GB/s)";
-
-// Eight sound H100s but for the card cuda:5.
-Cards EightWith(const SimulatedCard& odd) {
-  Cards cards(8);
-  cards[5] = odd;
-  return cards;
-}
-
-class CardAudit : public ::testing::Test, protected SimulatedFleet {
- protected:
-  CardAudit() {
-    plan_.window.shape = *PresetShape("audit");
-    plan_.window.timing.clock = &clock;
-    plan_.memory.check = CheckSimulatedChain;
-    plan_.memory.threads = 1;
-  }
-
-  ProverWithCards& Add(const char* claim, const Cards& cards, const CardBehaviour& behaviour = {}) {
-    const std::string name = absl::StrCat("gpu-", plan_.hosts.size() + 1);
-    fleet.participants.push_back({name, {}});
-    plan_.hosts.push_back({name, *claim == '\0' ? Claim() : ParseClaim("", claim).value()});
-    return AddProver(cards, behaviour);
-  }
-
-  // Gives the last host another prover.
-  ProverWithCards& AddProver(const Cards& cards, const CardBehaviour& behaviour = {}) {
-    const auto prover = std::make_shared<ProverWithCards>(cards, behaviour, clock);
-    fleet.participants.back().links.push_back(
-        std::make_shared<fleet::Link>(absl::StrCat("10.0.0.", ++addresses, ":7460"), prover));
-    return *prover;
-  }
-
-  // The audit goes through its file, which must replay.
-  void Perform() {
-    audit_ = ParseAudit(RecordText(RunAudit(plan_, fleet, key_).value())).value();
-    EXPECT_OK(CheckAudit(audit_, key_.public_key()));
-    EXPECT_OK(CheckWalks(audit_, plan_.memory, 5));
-  }
-
-  const CardFinding& card(size_t host, size_t index = 0) const {
-    return audit_.hosts.at(host).cards.at(index).finding;
-  }
-
-  // `cards` has the first letter of each card's result, but "F" for fraud and "S" for short.
-  void Expect(size_t host, Result result, const std::string& cards, const char* reason) const {
-    SCOPED_TRACE(absl::StrCat("host ", host, ": ", ReasonFor(audit_, host)));
-    std::string letters;
-    for (const Card& each : audit_.hosts[host].cards)
-      letters += "FSfsdip"[static_cast<int>(each.finding.result)];
-    EXPECT_STREQ(ResultName(audit_.hosts[host].finding.result), ResultName(result));
-    EXPECT_EQ(letters, cards);
-    EXPECT_THAT(ReasonFor(audit_, host), HasSubstr(reason));
-  }
-
-  absl::Status SignAgainAndCheck(const std::function<void(Audit&)>& change) const {
-    Audit audit = audit_;
-    change(audit);
-    audit.signature = *key_.Sign(SignedText(audit));
-    SP_RETURN_IF_ERROR(CheckAudit(audit, key_.public_key()));
-    return CheckWalks(audit, plan_.memory, 5);
-  }
-
-  const fleet::SigningKey key_ = *fleet::SigningKey::Generate();
-  AuditPlan plan_;
-  Audit audit_;
-};
 
 TEST_F(CardAudit, AnH100PassesAsItselfAndAsNothingLarger) {
   for (const char* claim : {"H100", "H200", "GH200", "2xA100 80GB", "8xL4", "A100 80GB"})
@@ -125,8 +58,8 @@ TEST_F(CardAudit, AnH100PassesAsItselfAndAsNothingLarger) {
   Expect(8, kSlow, "s", "The card cuda:0 did at most 4");
   EXPECT_NEAR(card(0).memory_bytes, 83.4e9, 2048);
   EXPECT_NEAR(card(0).memory_bytes_low, 75.1e9, 0.2e9);
-  EXPECT_GT(card(0).bandwidth_low, 0.95 * 2950e9);
-  EXPECT_NEAR(card(0).bandwidth, 2950e9 * 63 / 64, 0.03 * 2950e9);
+  EXPECT_GT(card(0).bandwidth_low, 0.95 * 3140e9);
+  EXPECT_NEAR(card(0).bandwidth, 3140e9 * 63 / 64, 0.03 * 3140e9);
   EXPECT_THAT(WarningsFor(audit_)[0], IsEmpty());
   EXPECT_THAT(WarningsFor(audit_)[7],
               ElementsAre(R"(The card cuda:0 is reported as "NVIDIA H200", and claimed as H100.)"));
@@ -135,7 +68,7 @@ TEST_F(CardAudit, AnH100PassesAsItselfAndAsNothingLarger) {
 TEST_F(CardAudit, OneBadCardOfEightGivesItsResultAndIsNamed) {
   Add("8xH100", Cards(7));
   Add("8xH100", EightWith({.tops = 0.8 * 1370}));
-  Add("8xH100", EightWith({.bandwidth = 0.8 * 2950e9}));
+  Add("8xH100", EightWith({.bandwidth = 0.8 * 3140e9}));
   Add("8xH100", EightWith({.faulty = true}));
   Add("8xH100", EightWith({.fakes_proofs = true}));
   Add("8xH100", EightWith({.invents_walks = true}));
@@ -152,13 +85,42 @@ TEST_F(CardAudit, OneBadCardOfEightGivesItsResultAndIsNamed) {
   EXPECT_NEAR(audit_.entry(1).delivered, 8 * kWantedProofsOfCard, 2000);
 }
 
+TEST_F(CardAudit, ACardIsCreditedOnlyWithItsOwnLastBatch) {
+  Add("8xH100", EightWith({.tops = 1060}), {.forward = {.batch = Milliseconds(400)}});
+  Perform();
+  Expect(0, kSlow, "pppppspp", "cuda:5");
+  EXPECT_EQ(8 * audit_.hosts[0].cards[5].late_proofs, audit_.entry(0).late_proofs);
+}
+
+TEST_F(CardAudit, TheMemorysWindowIsLongerForAHostThatIsFarAway) {
+  ProverWithCards& prover = Add("H100", Cards(1));
+  Perform();
+  EXPECT_EQ(audit_.memory.seconds, 5);
+  const double near = card(0).bandwidth;
+  prover.Change(Cards(1), {.round_trip = Milliseconds(300), .status_delay = Milliseconds(300)});
+  Perform();
+  EXPECT_EQ(audit_.memory.seconds, 12);
+  Expect(0, kPass, "p", "");
+  EXPECT_GT(card(0).bandwidth, 0.96 * near);
+}
+
+TEST_F(CardAudit, AFalseWalkOfACardThatItsHostCallsFaultyIsNoFraud) {
+  Add("H100", {{.invents_walks = true}});
+  Perform();
+  Expect(0, kFraud, "F", "false proof of memory");
+  audit_.hosts[0].devices[0].faulty = true;
+  const JudgedHost judged = JudgeHost(audit_, 0);
+  EXPECT_EQ(judged.finding.result, kFaulty);
+  EXPECT_EQ(judged.cards.cards[0].finding.memory_bytes, 0);
+}
+
 TEST_F(CardAudit, SevenCardsCannotPassAsEight) {
   // The host spreads its seven cards' work evenly, walks as fast as they stream, and has the memory
   // for an eighth data set.
   Add("8xH100", Cards(8, {.tops = 1420 * 7 / 8.0, .bandwidth = 3090e9 * 7 / 8}));
   Perform();
   EXPECT_NE(audit_.hosts[0].finding.result, kPass);
-  for (size_t c = 0; c < 8; ++c) EXPECT_LT(card(0, c).bandwidth_low, 0.9 * 2950e9);
+  for (size_t c = 0; c < 8; ++c) EXPECT_LT(card(0, c).bandwidth_low, 0.9 * 3140e9);
 }
 
 TEST_F(CardAudit, ACardThatLacksATenthOfItsDataProvesNoMemory) {
@@ -216,7 +178,7 @@ TEST_F(CardAudit, AFalseBandwidthGainsNothing) {
   Expect(1, kInconclusive, "i", "the chain's links took 20");
   Expect(2, kSlow, "iiiiisii", "The card cuda:5 read at most");
   Expect(3, kInconclusive, "i", "may or may not reach");
-  EXPECT_LT(card(3).bandwidth, 0.6 * 2950e9);
+  EXPECT_LT(card(3).bandwidth, 0.6 * 3140e9);
 }
 
 TEST_F(CardAudit, RealWalksConvictInventedProofsAndASmallerDataSet) {
@@ -268,7 +230,7 @@ TEST_F(CardAudit, ABandwidthIsSlowOnlyWithAllDoubtCredited) {
   Expect(3, kSlow, "s", "read at most");
   Expect(4, kSlow, "s", "read at most");
   Expect(5, kPass, "p", "");
-  for (const size_t host : {0, 1, 2}) EXPECT_GT(card(host).bandwidth_high, 2880e9);
+  for (const size_t host : {0, 1, 2}) EXPECT_GT(card(host).bandwidth_high, 3060e9);
 }
 
 TEST_F(CardAudit, APauseOfTheAuditorInTheChainsWindowBlamesNobodyAndCreditsNothing) {
@@ -345,7 +307,7 @@ TEST_F(CardAudit, EachClaimedCardGetsACardThatFitsItWhateverTheirOrder) {
   Perform();
   Expect(0, kPass, "pppp", "Each of the 3 claimed cards");
   EXPECT_EQ(card(0, 0).claimed_as + card(0, 1).claimed_as + card(0, 3).claimed_as, "H200H100");
-  EXPECT_THAT(ResultTable(audit_, 200), HasSubstr("cuda:0 at 10.0.0.2:7460"));
+  EXPECT_THAT(ResultTable(Summarise(audit_), 200), HasSubstr("cuda:0 at 10.0.0.2:7460"));
   Expect(1, kShort, "pS", "for H200");
   Expect(2, kShort, "p", "1 card of the 3 claimed, and none for 2 x L4");
   const std::vector<std::vector<int>> costs = {{0, 1}, {1, 3}, {5, 5}};
@@ -372,7 +334,7 @@ TEST_F(CardAudit, WithoutTheProofOfMemoryNoCardIsAskedForIt) {
   Perform();
   Expect(0, kPass, "p", "");
   EXPECT_EQ(prover.ready_time, absl::InfiniteFuture());
-  EXPECT_THAT(HtmlReport(audit_, ""), Not(HasSubstr("held a data set")));
+  EXPECT_THAT(HtmlReport(Summarise(audit_), ""), Not(HasSubstr("held a data set")));
 }
 
 TEST_F(CardAudit, AnInterruptionInTheProofOfMemoryKeepsTheRates) {
@@ -401,6 +363,11 @@ TEST_F(CardAudit, AReplayRefusesWhatNoAuditCouldHaveWritten) {
       {"not those reported", [](Audit& a) { a.hosts[0].cards[1].name = "H200"; }},
       {"sent_false_proof", [](Audit& a) { a.hosts[0].cards[1].sent_false_proof = true; }},
       {"another format's", [](Audit& a) { a.card_table = 1; }},
+      {"chain is missing", [](Audit& a) { a.memory.chains.pop_back(); }},
+      {"chain is missing", [](Audit& a) { a.memory = {}; }},
+      {"a length that no audit gives", [](Audit& a) { a.memory.seconds = 0.5; }},
+      {"more late proofs", [](Audit& a) { a.hosts[0].cards[1].late_proofs = 1 << 20; }},
+      {"extracts do not fit", [](Audit& a) { a.extracts.pop_back(); }},
       {"another chain's", [](Audit& a) { a.memory.chains[1].host = 0; }},
       {"no host's", [](Audit& a) { a.memory.chains[1].first_card = INT64_MAX; }},
       {"no host's", [](Audit& a) { a.memory.chains[0].host = -1; }},
@@ -421,9 +388,9 @@ TEST_F(CardAudit, TheTableTheJsonTheMetricsAndTheReportShowEachCard) {
   Add("3xH100", {{}, {.name = "<b>", .bandwidth = 2000e9}});
   AuditMetrics metrics(plan_.hosts, absl::Minutes(15));
   Perform();
-  EXPECT_THAT(ResultTable(audit_, 120),
+  EXPECT_THAT(ResultTable(Summarise(audit_), 120),
               ::testing::ContainsRegex("cuda:1 +slow +1... +1... +83.4 +7... +19.. +1... +<b>"));
-  const Json line = Json::Parse(HostsToJson(audit_)[0].ToString()).value();
+  const Json line = Json::Parse(HostsToJson(Summarise(audit_))[0].ToString()).value();
   const Json second = line.Get<std::vector<Json>>("cards").value().at(1);
   for (const char* key : {"device", "name", "result", "tops", "tops_low", "memory_bytes",
                           "memory_bytes_low", "bandwidth", "bandwidth_low", "reason"}) {
@@ -439,7 +406,7 @@ TEST_F(CardAudit, TheTableTheJsonTheMetricsAndTheReportShowEachCard) {
   EXPECT_EQ(value(R"(result{host="gpu-1",result="short"})"), 1);
   EXPECT_DOUBLE_EQ(value("card_memory_bytes"), 2 * card(0).memory_bytes);
   EXPECT_EQ(value("claimed_cards") - value("cards"), 1);
-  const std::string html = HtmlReport(audit_, "");
+  const std::string html = HtmlReport(Summarise(audit_), "");
   EXPECT_THAT(html, ::testing::AllOf(HasSubstr(R"(class="card slow")"), HasSubstr("bar 2655"),
                                      HasSubstr("bar 80.0"), HasSubstr("1 &times; H100"),
                                      HasSubstr("&lt;b&gt;")));
@@ -450,7 +417,7 @@ TEST_F(CardAudit, AReportOfManyHostsPutsThoseThatFailFirst) {
   const char* folder = std::getenv("SPHEREPOW_REPORTS");
   const auto report = [&] {
     audit_ = RunAudit(plan_, fleet, key_).value();
-    const std::string html = HtmlReport(audit_, "audit.json");
+    const std::string html = HtmlReport(Summarise(audit_), "audit.json");
     if (folder != nullptr) {
       EXPECT_OK(WriteFileAtomically(absl::StrCat(folder, "/", plan_.hosts.size(), ".html"), html));
     }

@@ -1,11 +1,11 @@
-#include "audit/claim.h"
+#include "audit/claim/claim.h"
 
 #include <map>
 
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "audit/card_list.h"
-#include "audit/first_claims.h"
+#include "audit/claim/card_list.h"
+#include "audit/claim/first_claims.h"
 #include "common/base/columns.h"
 #include "common/protocol/sha256.h"
 #include "tests/support/status.h"

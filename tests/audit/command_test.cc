@@ -5,7 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
-#include "audit/record.h"
+#include "audit/publish.h"
 #include "common/engine/registry.h"
 #include "common/files/json_writer.h"
 #include "tests/cli/run.h"
@@ -127,7 +127,7 @@ TEST_F(AuditCommand, ACpuProvesTheMemoryThatIsClaimedOfItAndNoMore) {
   EXPECT_THAT(Results(run), ElementsAre(::testing::AnyOf("able pass", "able inconclusive"),
                                         "limited short", "two short"));
   EXPECT_THAT(run.out, HasSubstr("holds 0.0120 GB, under the bar of 0.0133"));
-  const audit::Audit record = audit::ReadAudit(record_).value();
+  const audit::Audit record = std::get<audit::Audit>(audit::ReadRecord(record_).value());
   ASSERT_EQ(record.memory.chains.size(), 2);
   EXPECT_EQ(record.memory.chains[0].data_sets.at(0).items, 7813);
   EXPECT_EQ(record.memory.chains[0].verdict, fleet::Outcome::kHonest) << run.out;
@@ -230,6 +230,44 @@ TEST_F(AuditCommand, AClosedPipeDoesNotCostTheRecord) {
   }
 }
 
+TEST_F(AuditCommand, ABurnInGivesOneResultAndAHostCanBeCutOutOfItsRecord) {
+  const ServiceProcess able = Prover();
+  const ServiceProcess slow = Prover();
+  const std::string fleet =
+      Fleet({{"rack-a", able.address(), kLittle}, {"rack-b", slow.address(), kMuch}});
+  const ProgramResult run =
+      RunProgram(Command({"--fleet", fleet, "--for=3s", "--seconds=1s", "--sample=50"}));
+  ASSERT_EQ(run.exit_code, 1) << run.out << run.err;
+  EXPECT_THAT(Results(run), ElementsAre("rack-a pass", "rack-b slow"));
+  EXPECT_THAT(run.err, HasSubstr("rack-b: slow."));
+
+  const Arguments replay = {"audit", "--json", "--signer", Text(JsonLines(run).at(0), "signer"),
+                            "--replay"};
+  EXPECT_THAT(Spherepow(replay, {record_}).out, ::testing::StartsWith(run.out));
+  const ProgramResult unknown = Spherepow(replay, {record_, "--extract=rack-c"});
+  EXPECT_EQ(unknown.exit_code, 2);
+  EXPECT_THAT(unknown.err, HasSubstr(R"(hosts are "rack-a" "rack-b")"));
+  const std::string extract = folder_.Path("b.json");
+  EXPECT_EQ(Spherepow(replay, {record_, "--extract=rack-b", "--record", extract}).exit_code, 0);
+  EXPECT_THAT(folder_.Read("b.json"), ::testing::Not(HasSubstr("rack-a")));
+  const ProgramResult again = Spherepow(replay, {extract});
+  EXPECT_EQ(again.exit_code, 0) << again.out << again.err;
+  EXPECT_THAT(Results(again), ElementsAre("rack-b slow"));
+}
+
+TEST_F(AuditCommand, AnInterruptedBurnInReportsWhatItMeasured) {
+  const ServiceProcess prover = Prover();
+  const auto audit = Process::Start(Command({prover.address(), "--for=1h", "--seconds=1"})).value();
+  ASSERT_TRUE(WaitUntil([&] { return audit->err().find("results so far") != std::string::npos; }));
+  audit->Signal(SIGINT);
+  EXPECT_EQ(audit->Wait(), 3) << audit->err();
+  const Json line = JsonLines({0, audit->out(), ""}).at(0);
+  EXPECT_EQ(Text(line, "result"), "pass");
+  EXPECT_THAT(audit->out(), HasSubstr("of its 1h."));
+  EXPECT_EQ(Spherepow({"audit", "--replay", record_, "--signer", Text(line, "signer")}).exit_code,
+            0);
+}
+
 TEST_F(AuditCommand, KeepsAuditingUntilItIsStopped) {
   const ServiceProcess prover = Prover();
   const auto audit = Process::Start(Command({prover.address(), "--seconds=0.5", "--every=1s",
@@ -268,6 +306,10 @@ TEST_F(AuditCommand, BadInputIsNamedBeforeAnyHostIsStarted) {
       {{host, "--sample", "0"}, "--sample is 0"},
       {{host, "--shape", "huge"}, "\"huge\""},
       {{host, "--every", "15"}, "--every is \"15\""},
+      {{host, "--for", "soon"}, "--for"},
+      {{host, "--for", "2h", "--every", "15m"}, "either --for or --every"},
+      {{host, "--for", "1000h"}, "too many windows"},
+      {{host, "--extract", host}, "--extract needs --replay"},
       {{host, "--metrics", "127.0.0.1:0"}, "--metrics needs --every"},
       {{host, "--server", "judge"}, "\"judge\""},
       {{host, "--report", folder_.Path("none/report.html")}, "report.html"},

@@ -34,6 +34,8 @@ Behaviour ForwardPassOf(const std::vector<SimulatedCard>& cards, Behaviour behav
     device.hardware = card.name;
     device.state = card.faulty ? DeviceState::kOutOfService : DeviceState::kLoaded;
     device.problem = card.faulty ? "the weights' checksum has changed" : "";
+    if (card.celsius > 0)
+      device.reported = {.power_watts = 10 * card.celsius, .temperature_celsius = card.celsius};
   }
   behaviour.rate = true_tops * 1e12 / OperationsPerNonce(*PresetShape("audit"), Profile::kSealed);
   if (false_tops > 0) behaviour.fake_share = false_tops / (true_tops + false_tops);
@@ -116,6 +118,17 @@ ProverWithCards::ProverWithCards(std::vector<SimulatedCard> cards, CardBehaviour
       behaviour_(std::move(behaviour)),
       clock_(clock),
       forward_(ForwardPassOf(cards_, behaviour_.forward), clock) {}
+
+void ProverWithCards::Change(std::vector<SimulatedCard> cards, CardBehaviour behaviour) {
+  cards_ = std::move(cards);
+  behaviour_ = std::move(behaviour);
+  forward_.behaviour = ForwardPassOf(cards_, behaviour_.forward);
+}
+
+Call<ProverStatus> ProverWithCards::BeginGetStatus(const std::string& id) {
+  return [this, call = forward_.BeginGetStatus(id), due = clock_.Now() + behaviour_.status_delay](
+             absl::Duration wait) { return clock_.Now() < due ? std::nullopt : call(wait); };
+}
 
 Call<StreamReply> ProverWithCards::BeginStream(const StreamRequest& request) {
   return [this, stream = forward_.BeginStream(request)](absl::Duration wait) {

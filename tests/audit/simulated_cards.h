@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "audit/memory_window.h"
+#include "audit/memory/window.h"
 #include "tests/fleet/simulated_fleet.h"
 
 namespace spherepow::testing {
@@ -16,7 +16,8 @@ struct SimulatedCard {
   std::string engine = "hopper";
   double tops = 1370;
   double bytes = 83.4e9;      // The data set that it declares.
-  double bandwidth = 2950e9;  // What its walks read in a second.
+  double bandwidth = 3140e9;  // What its walks read in a second.
+  double celsius = 0;  // If this is above 0, the card reports it, and a power of ten times that.
   Obstacle obstacle = Obstacle::kNone;
   bool faulty = false;  // Its prover calls it out of service, and it does nothing.
 
@@ -42,6 +43,7 @@ struct CardBehaviour {
   absl::Duration cut_from = absl::InfiniteDuration();
   absl::Duration cut_for = absl::InfiniteDuration();
   bool knows_memory = true;
+  absl::Duration status_delay = {};  // How long a question about its status takes.
 };
 
 class ProverWithCards final : public ProverApi {
@@ -54,12 +56,14 @@ class ProverWithCards final : public ProverApi {
   Call<std::optional<RoundStatus>> BeginStop(const std::string& id) override {
     return forward_.BeginStop(id);
   }
-  Call<ProverStatus> BeginGetStatus(const std::string& id) override {
-    return forward_.BeginGetStatus(id);
-  }
+  Call<ProverStatus> BeginGetStatus(const std::string& id) override;
   Call<StreamReply> BeginStream(const StreamRequest& request) override;
   Call<HoldReply> BeginHoldMemory(const HoldRequest& request) override;
   Call<WalkReply> BeginWalkMemory(const WalkRequest& request) override;
+
+  // Gives it other cards and another behaviour. Call it between two windows.
+  void Change(std::vector<SimulatedCard> cards, CardBehaviour behaviour = {});
+  const std::vector<StartRequest>& starts() const { return forward_.starts; }
 
   absl::Time ready_time = absl::InfiniteFuture();  // When its data sets were made.
   absl::Time seed_time = absl::InfiniteFuture();   // When it learned its chain's seed.
@@ -67,8 +71,8 @@ class ProverWithCards final : public ProverApi {
  private:
   void Attribute(ProofUpdate& update) const;
 
-  const std::vector<SimulatedCard> cards_;
-  const CardBehaviour behaviour_;
+  std::vector<SimulatedCard> cards_;
+  CardBehaviour behaviour_;
   SimulatedClock& clock_;
   SimulatedProver forward_;
   Digest data_seed_ = {};

@@ -64,13 +64,16 @@ absl::StatusOr<std::optional<RoundStatus>> SimulatedProver::Stop() {
 absl::StatusOr<ProverStatus> SimulatedProver::GetStatus() {
   ProverStatus reply;
   reply.prover_id = id;
+  reply.hostname = behaviour.hostname;
+  reply.version = "simulated";
   reply.round = status;
   reply.unusable_gpus = behaviour.unusable_gpus;
   reply.devices = behaviour.devices;
   const bool has_nonces = clock_.Now() > loaded_ || clock_.Now() - started_ < behaviour.handover;
+  const double rate_of_each = behaviour.rate / static_cast<double>(reply.devices.size());
   for (DeviceStatus& device : reply.devices) {
     device.nonces_checked = has_nonces ? 1 : 0;
-    device.batch_size = std::llround(behaviour.rate * absl::ToDoubleSeconds(behaviour.batch));
+    device.batch_size = std::llround(rate_of_each * absl::ToDoubleSeconds(behaviour.batch));
   }
   return reply;
 }

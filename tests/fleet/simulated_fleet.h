@@ -37,6 +37,7 @@ struct Behaviour {
   std::function<bool(int64_t proofs, double pass_rate, double seconds)> quits = {};
   std::vector<DeviceStatus> devices = std::vector<DeviceStatus>(1);
   std::vector<std::string> unusable_gpus = {};
+  std::string hostname = {};
 };
 
 class SimulatedProver final : public ProverApi {

@@ -1,0 +1,23 @@
+// What `spherepow audit` prints, and its exit status.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "audit/summary.h"
+#include "cli/command.h"
+#include "fleet/record_file.h"
+
+namespace spherepow::cli {
+
+void PrintResults(const Output& output, const audit::Summary& summary,
+                  const std::string& record_path);
+
+// Saves the record and the report, prints the results, and says how to check them. If a file cannot
+// be written, all the rest is still done. An empty `report_path` means that no report is wanted.
+absl::StatusOr<ExitStatus> PublishResults(const Output& output, const audit::Summary& summary,
+                                          const std::function<std::string()>& record_text,
+                                          fleet::RecordFile& record,
+                                          const std::string& report_path);
+
+}  // namespace spherepow::cli
