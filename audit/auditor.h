@@ -1,5 +1,5 @@
-// Runs an audit: a warm-up, the window of the forward pass, and the proof of memory
-// (docs/audit.md).
+// These functions run an audit (docs/audit.md). An audit has three steps: a warm-up, a timed window
+// in which the hosts run the model, and the proof of memory.
 #pragma once
 
 #include <cstdint>
@@ -12,17 +12,19 @@
 
 namespace spherepow::audit {
 
-// With so many proofs and a sample of 400, the interval's lower end is 1.6% under the estimate.
-// Twice the proofs would make that 1.4%.
+// A host is asked for about this many proofs. With them and a sample of 400, the lower end of the
+// rate's interval is 1.6% under the estimate. Twice as many proofs would only make that 1.4%.
 inline constexpr int64_t kWantedProofs = 30'000;
 inline constexpr int64_t kDefaultSample = 400;
 
-// With so many proofs, chance takes a card at its claim under a bar of 90% less than once in a
-// million times. A host of many cards is asked for that many on each, up to 64 cards.
+// A host with many cards is asked for this many proofs on each card, for up to 64 cards. Suppose
+// that a card runs exactly at its claimed rate and must prove 90% of it. With this many proofs, bad
+// luck takes it under 90% less than once in a million audits.
 inline constexpr int64_t kWantedProofsOfCard = 7'500;
 inline constexpr int64_t kMostWantedProofs = 64 * kWantedProofsOfCard;
 
-// A claim under a key that we ignored would let any host pass, so an audit's file is read strictly.
+// An audit reads its fleet file strictly. If a misspelt "claim" key were ignored, the host would
+// have no claim to meet, and would pass.
 inline constexpr fleet::ListingRules kListingRules = {
     .own_key = "claim", .needs_names = false, .strict = true};
 
@@ -31,40 +33,48 @@ struct AuditPlan {
                               .sample_size = kDefaultSample,
                               .max_proofs = 4 * kWantedProofs,
                               .timing = {.window = absl::Seconds(20)}};
-  double tolerance = 0.1;
-  std::vector<Host> hosts = {};  // Their names and claims, in the fleet's order.
-  bool standing = false;         // Whether it is one of the audits of --every.
+  double tolerance = 0.1;        // The share of its claim that a host may fall short by.
+  std::vector<Host> hosts = {};  // The hosts' names and claims, in the fleet's order.
+  bool standing = false;         // Whether this audit is one of the audits of --every.
   MemoryPlan memory = {};
-  int64_t burn_in_windows = 0;  // See Audit.
+  int64_t burn_in_windows = 0;  // See Audit::burn_in_windows.
 };
 
-// The listed participants, each with its own claim or else `otherwise`. InvalidArgument names the
-// host of a bad claim.
+// HostsOf returns one host for each listed participant. A participant without a claim of its own
+// gets the claim `otherwise`. A bad claim gives InvalidArgument, which names the host.
 absl::StatusOr<std::vector<Host>> HostsOf(const fleet::Listing& listing, const Claim& otherwise);
 
-// How many proofs a host should find in the window. `said_cards` is how many devices it lists.
+// WantedProofs returns how many proofs a host should find in the window. `said_cards` is how many
+// devices the host lists.
 int64_t WantedProofs(const Claim& claim, int64_t said_cards);
 
-// How many proofs are taken from a host: the plan's limit, scaled as its wanted proofs are.
+// MostProofs returns the most proofs that we accept from a host. That is the plan's max_proofs,
+// scaled up for a host that is asked for more than kWantedProofs.
 int64_t MostProofs(const AuditPlan& plan, const Claim& claim, int64_t said_cards);
 
-// The threshold at which a host should find its wanted proofs in the window. It follows the claim.
-// `said_rate`, the nonces a second that the host reports, stands in for a missing claim, and may
-// raise a claim up to eightfold. A false rate only widens the host's own interval. If each
-// proof is `rechecked`, fewer proofs are asked of a slow card, since each costs a second nonce.
+// TargetFor returns the threshold (r_target) at which a host should find its wanted proofs in the
+// window. It assumes that the host runs at its claimed rate.
+//
+// `said_rate` is the rate that the host reports, in nonces a second. It is used if there is no
+// claim, or if it is higher than the claim, up to eight times the claim. A false rate only widens
+// the host's own interval.
+//
+// `rechecked` means that the host computes each proof twice. A slow card is then asked for fewer
+// proofs, since each one costs it extra work.
 absl::StatusOr<double> TargetFor(const fleet::Terms& terms, const Claim& claim, double said_rate,
                                  int64_t said_cards, bool rechecked = false);
 
-// Returns the signed audit. The fleet needs a verifier. A host's or a verifier's fault is part of
-// the result, and never an error. An interruption is as in fleet::RunWindow.
+// RunAudit runs one audit and returns it, signed. The fleet must have a verifier. A fault of a host
+// or of a verifier is part of the result, and is never an error. An interruption is handled as
+// fleet::RunWindow describes.
 absl::StatusOr<Audit> RunAudit(const AuditPlan& plan, const fleet::Fleet& fleet,
                                const fleet::SigningKey& key);
 
-// An audit that has all its proofs, none of which is verified yet.
+// A MeasuredAudit is an audit whose proofs have all arrived, but have not been verified yet.
 struct MeasuredAudit {
   Audit audit;
   std::vector<fleet::Assignment> provers;
-  std::vector<CardsOfProver> cards;  // One for each of `provers`.
+  std::vector<CardsOfProver> cards;  // `cards` has one element for each of `provers`.
 };
 
 // MeasureAudit and SettleAudit are the two halves of RunAudit. SettleAudit verifies, judges and

@@ -1,5 +1,5 @@
-// From an audit's evidence to each card's result (docs/audit.md). The auditor decides by these
-// rules and a replay checks by them, so their results are part of the record's format.
+// These rules derive each card's result from an audit's evidence (docs/audit.md). The auditor and a
+// replay both apply them, so changing a rule changes the record's format.
 #pragma once
 
 #include <cstddef>
@@ -13,26 +13,36 @@ namespace spherepow::audit {
 
 struct JudgedCard {
   CardFinding finding = {};
-  const CardKind* kind = nullptr;  // The claimed card that it stands for, in the host's claim.
-  std::string reason = {};         // A clause without its subject, such as "did at most 900 TOPS".
-  bool follows_host = false;       // Whether that is only what befell its whole host.
-  bool excuses_total = false;      // Whether its rate may be low through no fault of the host's.
-  std::string unproven_memory = {};  // A clause on why a GPU proved no memory, or else empty.
+  // `kind` is the claimed card that this card was matched with, or null if there is none. It points
+  // into the host's claim.
+  const CardKind* kind = nullptr;
+  // `reason` explains the result. It is a clause without its subject, such as "did at most 900
+  // TOPS".
+  std::string reason = {};
+  // `follows_host` is true if the reason applies to the whole host, such as an outage.
+  bool follows_host = false;
+  // `excuses_total` is true if the card may be slow through no fault of the host's. The host's
+  // total rate is then not judged slow.
+  bool excuses_total = false;
+  // `unproven_memory` is usually empty. If the card proved no memory when asked, it says why.
+  std::string unproven_memory = {};
 };
 
 struct JudgedCards {
   std::vector<JudgedCard> cards = {};      // One for each of the host's cards.
-  std::vector<CountedCards> missing = {};  // The claimed cards for which no card is left.
+  std::vector<CountedCards> missing = {};  // The claimed cards that no real card was matched with.
 };
 
-// Gives each claimed card one of the host's, so that the worst result is as good as it can be.
-// `total` is the host's rate.
+// JudgeCards matches each claimed card with one of the host's real cards, and judges the real
+// cards. It picks the matching whose worst result is best for the host. `total` is the host's total
+// rate.
 JudgedCards JudgeCards(const Audit& audit, size_t host, const Finding& total);
 
-// A rate in nonces a second as one in TOPS, with no result yet.
+// InTops converts a rate from nonces a second to TOPS. It does not set the finding's result.
 Finding InTops(const Audit& audit, const fleet::ProvenRate& rate);
 
-// Whether the host was down for a part of the window of the forward pass.
+// WasDown returns whether the host was down for a part of the window in which its rate was
+// measured.
 bool WasDown(const Audit& audit, size_t host);
 
 }  // namespace spherepow::audit

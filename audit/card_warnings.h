@@ -1,4 +1,4 @@
-// What a reader should know of an audit's cards, though it decides nothing.
+// Warnings about an audit's cards. A warning does not change any result.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@
 
 namespace spherepow::audit {
 
-// Adds sentences to each host's list. They are safe to print.
+// AddCardWarnings appends sentences to warnings[i] for each host i. They are safe to print.
 void AddCardWarnings(const Audit& audit, std::vector<std::vector<std::string>>& warnings);
 
 }  // namespace spherepow::audit

@@ -1,5 +1,5 @@
-// From an audit's evidence to each host's result (docs/audit.md). The auditor decides by these
-// rules and a replay checks by them, so their results are part of the record's format.
+// These rules derive each host's result from an audit's evidence (docs/audit.md). The auditor and a
+// replay both apply them, so changing a rule changes the record's format.
 #pragma once
 
 #include <cstddef>
@@ -11,25 +11,30 @@ namespace spherepow::audit {
 
 struct JudgedHost {
   Finding finding;
-  Result total = Result::kPass;  // The result of its total rate alone.
+  Result total = Result::kPass;  // The result of the host's total rate alone.
   JudgedCards cards = {};
-  Result missing = Result::kPass;  // The result that its missing cards give it.
+  // `missing` is the result that the host gets for claimed cards that it did not show. It is `pass`
+  // if no card is missing.
+  Result missing = Result::kPass;
 };
 
-// Reads the host's claim and evidence, and not the findings that it has.
+// JudgeHost works out a host's result from its claim and its evidence. It ignores any findings that
+// the audit already holds.
 JudgedHost JudgeHost(const Audit& audit, size_t host);
 
-// Whether a card's result bears on its host's. That of a card beyond the claim mostly does not.
+// CountsForHost returns whether a card's result counts towards its host's result. It usually does.
+// But if the host has more cards than its claim names, an extra card counts only if it failed.
 bool CountsForHost(const Host& host, const JudgedCard& card);
 
-// The share of the window in which the host answered.
+// Uptime returns the share of the window in which the host answered.
 double Uptime(const Audit& audit, size_t host);
 
-// The most TOPS that the host can have averaged, if it ran at its claim in all the time that is in
-// doubt. A host is slow only if even that is under its bar.
+// MostWithDoubtCredited returns the highest average rate, in TOPS, that the host can have had. For
+// any time in which we may have missed the host's work (fleet/attendance.h), it assumes the claimed
+// rate. A host is slow only if even this figure is under Audit::slow_bar.
 double MostWithDoubtCredited(const Audit& audit, size_t host, const Finding& finding);
 
-// Whether the host said that it computes on CPUs alone.
+// ComputesOnCpu returns whether all the devices that the host listed are CPUs.
 bool ComputesOnCpu(const Host& host);
 
 }  // namespace spherepow::audit

@@ -12,40 +12,41 @@
 
 namespace spherepow::audit {
 
-// One card in one window.
+// CardFigures are the figures of one card in one window.
 struct CardFigures {
-  int64_t device = 0;  // The card's place in History::devices.
+  int64_t device = 0;  // The card's index in History::devices.
   Card card = {};
-  // These three readings are the host's word.
+  // These three readings are reported by the host, and are not proven.
   std::optional<double> power_watts = {};
   std::optional<double> temperature_celsius = {};
   std::optional<std::string> throttling = {};
   std::optional<std::string> reason = {};  // Why the card did not pass. See JudgedCard::reason.
 };
 
-// One host in one window.
+// WindowFigures are the figures of one host in one window.
 struct WindowFigures {
   std::string time;  // When the window opened, in fleet::kTimeFormat.
   Finding finding = {};
   int64_t proofs = 0;
-  int64_t recomputed = 0;  // How many of the proofs a verifier found valid.
-  double seconds = 0;
-  double uptime = 0;  // The share of the window in which the host answered.
-  double doubt_seconds = 0;
+  int64_t recomputed = 0;    // How many of the proofs a verifier found valid.
+  double seconds = 0;        // The time that the host had for its work.
+  double uptime = 0;         // The share of the window in which the host answered.
+  double doubt_seconds = 0;  // How long we may have missed its work (fleet/attendance.h).
   std::optional<std::string> reason = {};  // Why the host did not pass.
   std::vector<CardFigures> cards = {};     // The cards that the host listed in this window.
 };
 
 struct History {
-  std::vector<ReportedDevice> devices = {};  // Every card that the host has listed, as it last did.
-  std::vector<WindowFigures> windows = {};   // The oldest window is first.
+  // `devices` has every card that the host has ever listed, each with its latest report.
+  std::vector<ReportedDevice> devices = {};
+  std::vector<WindowFigures> windows = {};  // The oldest window is first.
 };
 
-// Adds the host's figures from a judged audit. A card is the same as an earlier window's if it has
-// the same place in the same prover's list.
+// AddWindow appends the host's figures from an audit that has its results. From one window to the
+// next, a card is recognised by its prover and its position in that prover's list.
 void AddWindow(const Audit& audit, size_t host, History& history);
 
-// Returns a card's figures in a window, or null if the host did not list that card then.
+// FiguresOf returns a card's figures in a window, or null if the host did not list that card then.
 const CardFigures* FiguresOf(const WindowFigures& window, size_t device);
 
 }  // namespace spherepow::audit

@@ -1,4 +1,4 @@
-// Lists each host's cards from what its provers said and sent in a window.
+// These functions list each host's cards, from what its provers reported and sent in a window.
 #pragma once
 
 #include <span>
@@ -11,14 +11,14 @@
 
 namespace spherepow::audit {
 
-// Fills in each host's devices and cards, without their findings, and returns each prover's part of
-// them. The audit needs its evidence.
+// TakeInventory fills in each host's devices and cards, but not their findings. It returns which
+// cards belong to each prover. The audit must already have its evidence.
 std::vector<CardsOfProver> TakeInventory(std::span<const fleet::Assignment> provers,
                                          std::span<const fleet::WarmUpResult> warm_ups,
                                          Audit& audit);
 
-// Marks the card that sent each host's first false proof. The audit needs its votes, and `parts` is
-// what TakeInventory returned for `provers`.
+// MarkFalseProofs marks the card that sent each host's first false proof. The audit must already
+// have the verifiers' votes. `parts` is what TakeInventory returned for `provers`.
 void MarkFalseProofs(std::span<const fleet::Assignment> provers,
                      std::span<const CardsOfProver> parts, Audit& audit);
 

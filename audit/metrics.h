@@ -1,4 +1,4 @@
-// What a run of audits tells Prometheus (docs/metrics.md).
+// The Prometheus metrics of a series of audits (docs/metrics.md).
 #pragma once
 
 #include <array>
@@ -16,12 +16,14 @@
 
 namespace spherepow::audit {
 
-// Keeps counts and the latest findings, so its memory does not grow. Thread-safe.
+// AuditMetrics keeps only counts and the latest findings, so its memory does not grow. It is
+// thread-safe.
 class AuditMetrics {
  public:
   AuditMetrics(std::span<const Host> hosts, absl::Duration interval);
 
-  // The audit must be of the same hosts, in the same order.
+  // Add counts an audit that ended at `end`. The audit must have the same hosts as the constructor
+  // was given, in the same order.
   void Add(const Audit& audit, absl::Time end);
   void CountError();
 
@@ -33,7 +35,7 @@ class AuditMetrics {
     double claimed_tops = 0;
     int64_t claimed_cards = 0;
     std::optional<Finding> latest = {};
-    std::vector<Card> cards = {};  // Those of the latest audit.
+    std::vector<Card> cards = {};  // The cards of the latest audit.
     bool shares_uuid = false;
     std::array<int64_t, std::size(kResults)> results = {};
     double window_seconds = 0;

@@ -8,10 +8,11 @@
 
 namespace spherepow::audit {
 
-// Returns a sentence or two that fit the host's result and its cause, or nothing after a pass.
+// This NextStepFor returns a sentence or two of advice that fit the host's result and its cause. It
+// returns an empty string if the host passed.
 std::string NextStepFor(const Audit& audit, size_t host);
 
-// Returns the advice that fits a result whatever its cause.
+// This NextStepFor returns general advice for a result, whatever its cause.
 std::string NextStepFor(Result result);
 
 }  // namespace spherepow::audit

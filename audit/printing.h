@@ -10,20 +10,21 @@
 
 namespace spherepow::audit {
 
-// Returns one line of --json for each host.
+// HostsToJson returns one line of --json output for each host.
 std::vector<JsonObject> HostsToJson(const Summary& summary);
 
-// Returns a table of the hosts, and then each host's reason, next step and table of cards.
+// ResultTable returns a table of the hosts, and then each host's reason, next step and table of
+// cards.
 std::string ResultTable(const Summary& summary, size_t width);
 
-// Returns a count of the hosts' results, such as "2 pass, 1 slow".
+// CountResults returns a count of the hosts' results, such as "2 pass, 1 slow".
 std::string CountResults(const Summary& summary);
 
-// Returns the command that checks the record at `path`.
+// ReplayCommand returns the command that checks the record at `path`.
 std::string ReplayCommand(const Summary& summary, const std::string& path);
 
-// Returns the command that cuts the first failing host out of the record at `path`. It is empty if
-// no host failed, or if the record cannot be cut.
+// ExtractCommand returns the command that extracts the first failing host from the record at
+// `path`. It returns an empty string if no host failed, or if the record allows no extract.
 std::string ExtractCommand(const Summary& summary, const std::string& path);
 
 }  // namespace spherepow::audit

@@ -9,8 +9,9 @@
 
 namespace spherepow::audit {
 
-// A line with the step and its time left, and one for each host. `recomputed` is how many proofs of
-// this audit the verifier has done, if that is known.
+// DescribeActivity returns one line with the current step and its time left, and then one line for
+// each host. `recomputed` is how many proofs of this audit the verifier has checked, if that is
+// known.
 std::string DescribeActivity(const fleet::Activity& activity, const AuditPlan& plan,
                              std::optional<int64_t> recomputed);
 

@@ -12,18 +12,20 @@
 
 namespace spherepow::audit {
 
-// A report replaces its file, so that file must not be the record, a key or any other input.
+// CheckReportPath checks that a report may be written to `path`. A report overwrites its file, so
+// `path` must not be the record, a key or any other input.
 absl::Status CheckReportPath(const std::filesystem::path& path, const std::string& record_path);
 
-// Creates the file for a record, and holds room on the disk for the proofs of so many windows.
+// OpenRecord prepares the file for a record, and reserves disk space for the proofs of `windows`
+// windows.
 absl::StatusOr<fleet::RecordFile> OpenRecord(const std::string& path, const AuditPlan& plan,
                                              int64_t windows = 1);
 
-// Reads the record of an audit or of a burn-in. A file of the wrong form gives InvalidArgument,
+// ReadRecord reads the record of an audit or of a burn-in. A malformed file gives InvalidArgument,
 // which names the field or the line.
 absl::StatusOr<std::variant<Audit, BurnIn>> ReadRecord(const std::string& path);
 
-// Writes the report to `path`, or does nothing if `path` is empty.
+// WriteReport writes the report to `path`, or does nothing if `path` is empty.
 absl::Status WriteReport(const Summary& summary, const std::string& path,
                          const std::filesystem::path& record_path);
 

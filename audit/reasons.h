@@ -11,13 +11,15 @@
 
 namespace spherepow::audit {
 
-// Why the host has its result, in a few sentences that name the cards at fault.
+// ReasonFor explains the host's result, in a few sentences that name the cards at fault.
 std::string ReasonFor(const Audit& audit, size_t host);
 
-// For each host, a sentence on each thing that decides nothing but that a reader should know.
+// WarningsFor returns each host's warnings. A warning is a sentence about something that a reader
+// should know, but that does not change the result.
 std::vector<std::vector<std::string>> WarningsFor(const Audit& audit);
 
-// For each host, those of its GPUs' UUIDs that are reported more than once.
+// SharedUuids returns, for each host, the UUIDs of its GPUs that are reported more than once in the
+// audit.
 std::vector<std::vector<fleet::Duplicate>> SharedUuids(const Audit& audit);
 
 }  // namespace spherepow::audit

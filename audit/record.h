@@ -19,23 +19,26 @@ namespace spherepow::audit {
 
 inline constexpr int64_t kAuditFormat = 2;
 
-// A host has the first of these results that one of its cards, or its total rate, has.
+// The results are ordered from worst to best. A host gets the worst result that any of its cards,
+// or its total rate, has.
 enum class Result { kFraud, kShort, kFaulty, kSlow, kDown, kInconclusive, kPass };
 
-// The results in the order in which people count them.
+// kResults lists the results in the order in which they are shown to people.
 inline constexpr Result kResults[] = {Result::kPass,        Result::kSlow, Result::kShort,
                                       Result::kFaulty,      Result::kDown, Result::kFraud,
                                       Result::kInconclusive};
 
-// Whether the result shows that a claim is not met. `down` and `inconclusive` leave that open.
+// IsFailure returns true for `fraud`, `short`, `faulty` and `slow`, which show that a claim is not
+// met. `down` and `inconclusive` leave that question open.
 inline bool IsFailure(Result result) { return result <= Result::kSlow; }
 
 const char* ResultName(Result result);
 
-// What a prover said of one of its devices during the window. None of it is proven. A reading that
-// it left out is unset, or 0 in format 1. All text is short and plain ASCII.
+// A ReportedDevice is what a prover said of one of its devices during the window. None of it is
+// proven. A reading that the prover left out is unset (in a record of format 1, it is 0). All text
+// is short and plain ASCII.
 struct ReportedDevice {
-  std::string prover = {};  // HOST:PORT.
+  std::string prover = {};  // The prover's address, as HOST:PORT.
   std::string device = {};
   std::string engine = {};
   std::string name = {};
@@ -45,15 +48,16 @@ struct ReportedDevice {
   std::optional<double> power_limit_watts = {};
   std::optional<double> temperature_celsius = {};
   std::optional<std::string> throttling = {};
-  // Format 1 lacks these.
-  std::string problem = {};   // Why it could not work.
-  bool faulty = false;        // Whether the cause is that it failed a check.
-  std::string hostname = {};  // What its machine calls itself.
-  std::string version = {};   // The version of its prover.
+  // Records of format 1 lack the remaining members.
+  std::string problem = {};   // Why the device could not work, if it could not.
+  bool faulty = false;        // Whether the problem is that the device failed a check.
+  std::string hostname = {};  // What the device's machine calls itself.
+  std::string version = {};   // The prover's version of spherepow.
 };
 
-// What the evidence shows of one host. The rate has the ends of its 95% interval. The upper end is
-// infinite if the host's proofs were cut off or held up.
+// A Finding is what the evidence shows of one host. `tops` is the estimated rate, and `tops_low`
+// and `tops_high` are the ends of its 95% interval. The upper end is infinite if some of the host's
+// proofs were cut off or delayed.
 struct Finding {
   Result result = Result::kInconclusive;
   double tops = 0;
@@ -61,25 +65,29 @@ struct Finding {
   double tops_high = 0;
 };
 
-// What the evidence shows of one card. Bandwidths are in bytes a second, and have the ends of their
-// 95% interval as rates do.
+// A CardFinding is what the evidence shows of one card. The bandwidth is in bytes a second. Like
+// the rate, it has an estimate and the two ends of a 95% interval.
 struct CardFinding : Finding {
-  std::string claimed_as = {};   // The kind of card whose bars it is held to, or empty for none.
-  int64_t memory_bytes = 0;      // The size of the data set that it has proven, or 0.
+  // `claimed_as` names the claimed card that this card was matched with. It is empty if there is
+  // none.
+  std::string claimed_as = {};
+  int64_t memory_bytes = 0;      // The size of the data set that the card has proven, or 0.
   int64_t memory_bytes_low = 0;  // How much of that must have been on the card itself.
   double bandwidth = 0;
   double bandwidth_low = 0;
   double bandwidth_high = 0;
 };
 
-// One device of a host. Which card found a proof of the forward pass is the host's word.
+// A Card is one device of a host. When the rate is measured, the host tells us which card found
+// each proof. We cannot verify that.
 struct Card {
-  std::string device = {};  // This and the name are as the host reported them.
+  std::string device = {};  // `device` and `name` are as the host reported them.
   std::string name = {};
-  int64_t proofs = 0;             // Its part of the host's proofs.
-  bool sent_false_proof = false;  // Whether the first false proof of the host's sample is its own.
+  int64_t proofs = 0;  // How many of the host's proofs this card found.
+  // `sent_false_proof` is true if this card found the first false proof in the host's sample.
+  bool sent_false_proof = false;
   CardFinding finding = {};
-  int64_t late_proofs = 0;  // Its part of the host's late proofs (fleet::Entry).
+  int64_t late_proofs = 0;  // How many of the host's late proofs (fleet::Entry) this card found.
 };
 
 struct Host {
@@ -87,18 +95,22 @@ struct Host {
   Claim claim = {};
   Finding finding = {};
   std::vector<ReportedDevice> devices = {};
-  // Format 1 lacks these.
-  double ready_seconds = 0;  // How long the host took to get ready, which gave every host notice.
-  std::vector<std::string> unusable_gpus = {};  // Each GPU that its provers cannot use, and why.
-  int64_t silent_provers = 0;    // How many of its provers never listed their devices.
+  // Records of format 1 lack the remaining members.
+  //
+  // `ready_seconds` is how long the host took to get ready. All hosts knew for at least that long
+  // that an audit was coming.
+  double ready_seconds = 0;
+  std::vector<std::string> unusable_gpus = {};  // Each GPU that no prover can use, and why.
+  int64_t silent_provers = 0;    // How many of the host's provers never listed their devices.
   std::vector<Card> cards = {};  // One for each of `devices`.
 };
 
-// The proofs and the votes. They are signed apart from the claims and the results.
+// The Evidence holds the proofs and the votes. It has a signature of its own, which does not cover
+// the claims and the results.
 struct Evidence {
   std::string signer;
   fleet::Terms terms;
-  std::vector<fleet::Window> windows;  // An audit has one, with an entry for each host.
+  std::vector<fleet::Window> windows;  // An audit has one window, with an entry for each host.
   std::string signature = {};
 };
 
@@ -114,15 +126,18 @@ struct Audit {
   double tolerance = 0;  // The share of its claim that a host may fall short by.
   std::vector<Host> hosts;
   Evidence evidence;
-  // Format 1 lacks the members from here to the signature.
+  // Records of format 1 lack the members from `version` to `extracts`.
   std::string version = {};         // The auditor's version of spherepow.
-  int64_t card_table = kCardTable;  // The version by which the claims were read.
-  bool standing = false;            // Whether it is one of the audits of --every.
-  // If the audit is one window of a burn-in, the most windows that the burn-in can have. Else 0.
+  int64_t card_table = kCardTable;  // The version of the table of cards that was used.
+  bool standing = false;            // Whether this audit is one of the audits of --every.
+  // `burn_in_windows` is 0 for a single audit. If the audit is one window of a burn-in, it is the
+  // most windows that the burn-in can have.
   int64_t burn_in_windows = 0;
   MemoryWindow memory = {};
-  int64_t cut_from = 0;  // If the audit is an extract, the number of hosts in the whole. Else 0.
-  std::vector<ExtractSignatures> extracts = {};  // One for each host, but none in an extract.
+  // `cut_from` is 0 in a whole record. In an extract, it is the number of hosts that the whole
+  // record has.
+  int64_t cut_from = 0;
+  std::vector<ExtractSignatures> extracts = {};  // One for each host. It is empty in an extract.
   std::string signature = {};                    // The signature of SignedText.
 
   const fleet::Window& window() const { return evidence.windows.front(); }
@@ -133,23 +148,27 @@ struct Audit {
   fleet::Leeway leeway() const {
     return {std::max<int64_t>(burn_in_windows, 1), burn_in_windows > 0};
   }
-  // The rate that a host must prove; 0 without a claim.
+  // The bar is the rate that a host must prove to pass. It is 0 if the host has no claim.
   double bar(size_t host) const { return (1 - tolerance) * hosts[host].claim.tops; }
-  // The rate under which a host is slow. It is lower than the bar if its claim is an estimate.
+  // The slow bar is the rate under which a host is slow. It usually equals the bar. It is lower if
+  // the claim names a card that we have not measured.
   double slow_bar(size_t host) const { return (1 - tolerance) * hosts[host].claim.slow_tops; }
 };
 
-// A host without its cards, and a card, as the record has them.
+// These two functions return a host or a card as the record stores it. HostToJson leaves out the
+// host's cards.
 JsonObject HostToJson(const Host& host, int64_t format);
 JsonObject CardToJson(const Card& card);
 
-// The record's JSON without its signature. The bytes are part of the format.
+// SignedText returns the text that is signed: the JSON without its signature. Its exact bytes are
+// part of the format.
 std::string SignedText(const Audit& audit);
 std::string SignedText(const Evidence& evidence);
+// RecordText returns the contents of the record's file, with the signature.
 std::string RecordText(const Audit& audit);
 
-// Reads a record's JSON. A record of the wrong form gives InvalidArgument, which names the field.
-// CheckAudit says whether the contents are true.
+// These two functions read a record's JSON. A malformed record gives InvalidArgument, which names
+// the field. Call CheckAudit to learn whether the contents are true.
 absl::StatusOr<Audit> AuditFromJson(const Json& json);
 absl::StatusOr<Audit> ParseAudit(std::string bytes);
 

@@ -1,5 +1,5 @@
-// How the parts that an audit's record shares with a burn-in's record are stored. The order of the
-// keys is part of both formats.
+// The stored form of the structs that are in both an audit's record and a burn-in's record. The
+// order of the keys is part of both formats.
 #pragma once
 
 #include "audit/record.h"
@@ -15,7 +15,7 @@ struct Stored<audit::Result>
 
 namespace spherepow::audit {
 
-// Visits a result and its rate.
+// ForEachFieldOfFinding visits a finding's result and its rate.
 void ForEachFieldOfFinding(auto& finding, auto& visit) {
   visit("result", finding.result);
   visit("tops", finding.tops);
@@ -56,7 +56,7 @@ void ForEachField(fleet::Is<Card> auto& card, auto& visit) {
   visit("sent_false_proof", card.sent_false_proof);
 }
 
-// Returns the whole record, with its signature.
+// AuditToJson returns the whole record, with its signature.
 JsonObject AuditToJson(const Audit& audit);
 
 }  // namespace spherepow::audit

@@ -1,4 +1,4 @@
-// Checks that an audit could have written a record (docs/audit.md).
+// The checks that a replay makes on an audit's record (docs/audit.md).
 #pragma once
 
 #include "absl/status/status.h"
@@ -8,13 +8,14 @@
 
 namespace spherepow::audit {
 
-// Checks the signatures, the evidence, and that each finding follows from the evidence and the
-// claim. DataLoss names the first thing that is false. fleet::CheckVerdicts and CheckWalks
-// recompute the samples.
+// CheckAudit checks the signatures and the evidence, and that each finding follows from the
+// evidence and the claim. If a check fails, it returns DataLoss and names the first thing that is
+// false. It recomputes no proofs: fleet::CheckVerdicts and CheckWalks do that.
 absl::Status CheckAudit(const Audit& audit, const fleet::PublicKey& signer);
 
-// Repeats the sampled walks of an audit that passes CheckAudit, and at most `sample_size` of a card
-// whose chain was honest. The error is DataLoss if a verdict is false, and else Unavailable.
+// CheckWalks recomputes the sampled proofs of memory, in an audit that passes CheckAudit. For a
+// chain that was judged honest, it recomputes at most `sample_size` proofs of each card. It returns
+// DataLoss if a recorded verdict is false, and Unavailable for any other failure.
 absl::Status CheckWalks(const Audit& audit, const MemoryPlan& plan, int64_t sample_size);
 
 }  // namespace spherepow::audit

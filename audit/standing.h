@@ -1,4 +1,4 @@
-// The schedule and the history of a standing audit, which audits again and again.
+// The schedule and the history of a standing audit, which is an audit that repeats (--every).
 #pragma once
 
 #include <functional>
@@ -9,17 +9,17 @@
 
 namespace spherepow::audit {
 
-// Calls `audit_once` until `wait` returns true. `wait` sleeps for up to so long, and returns
-// whether the run is to end. The time between two starts is from half to one and a half times
-// `every`, so that a host cannot tell when the next audit will come.
+// KeepAuditing calls `audit_once` again and again, until `wait` returns true. `wait` must sleep for
+// at most the given time, and return whether to stop. The time between two starts is random, from
+// 0.5 to 1.5 times `every`, so that a host cannot tell when the next audit will come.
 void KeepAuditing(absl::Duration every, const std::function<void()>& audit_once,
                   const std::function<bool(absl::Duration)>& wait);
 
-// The figures of a standing audit's latest 1,000 audits, which its report charts.
+// A StandingHistory keeps the figures of the latest 1,000 audits, for the charts in the report.
 class StandingHistory {
  public:
-  // Adds an audit, and returns its summary with each host's history. That summary is valid until
-  // the next call. Every audit must be of the same hosts.
+  // Add stores an audit, and returns its summary with each host's history. That summary is valid
+  // until the next call. Every audit must have the same hosts.
   Summary Add(const Audit& audit);
 
  private:

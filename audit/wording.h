@@ -10,31 +10,33 @@
 
 namespace spherepow::audit {
 
-// A rate without its unit: "1287" or "0.0213".
+// FormatTops returns a rate without its unit, such as "1287" or "0.0213".
 std::string FormatTops(double tops);
 
-// Bytes, or bytes a second, in thousands of millions and without the unit: "83.4" or "3040".
+// FormatGiga converts bytes to GB, or bytes a second to GB/s (1 GB is 10^9 bytes). It leaves out
+// the unit, as in "83.4" or "3040".
 std::string FormatGiga(double bytes);
 
-// The 95% interval of a rate: "1270 to 1301", or "1270 or more".
+// FormatInterval returns the 95% interval of a rate, such as "1270 to 1301" or "1270 or more".
 std::string FormatInterval(const Finding& finding);
 
-// Returns a length of time, to the second: "45s" or "2h0m12s".
+// FormatSeconds returns a length of time, to the second, such as "45s" or "2h0m12s".
 std::string FormatSeconds(double seconds);
 
-// Returns a time of a record as "2027-01-31 23:59:59 UTC".
+// FormatRecordedTime turns a time from a record into the form "2027-01-31 23:59:59 UTC".
 std::string FormatRecordedTime(const std::string& time);
 
-// A share such as "80%" or "under 1%".
+// Percent returns a share as text, such as "80%" or "under 1%".
 std::string Percent(double share);
 
-// A count with its noun, such as "1 card" or "8 cards".
+// Counted returns a count with its noun, such as "1 card" or "8 cards".
 std::string Counted(int64_t count, std::string_view noun);
 
-// A host's own text as a record keeps it: cut short, and in plain ASCII.
+// Brief prepares text from a host for a record. It cuts the text short, and makes it plain ASCII.
 std::string Brief(std::string_view text);
 
-// The name of a host's card: "cuda:3", or "cuda:3 at gpu-2:7460" if the host has several provers.
+// CardLabel returns the name of a host's card, such as "cuda:3". If the host has several provers,
+// the name includes the prover: "cuda:3 at gpu-2:7460".
 std::string CardLabel(std::span<const ReportedDevice> devices, size_t card);
 inline std::string CardLabel(const Host& host, size_t card) {
   return CardLabel(host.devices, card);

@@ -7,8 +7,8 @@
 
 namespace spherepow::cli {
 
-// Runs the burn-in and publishes its results. The record and the report are also saved while it
-// runs. An empty `report_path` means that no report is wanted.
+// BurnInFleet runs the burn-in and publishes its results. It also saves the record and the report
+// while the burn-in runs. An empty `report_path` means that no report is wanted.
 absl::StatusOr<ExitStatus> BurnInFleet(audit::BurnInPlan plan, const fleet::Fleet& fleet,
                                        const fleet::SigningKey& key, fleet::RecordFile& record,
                                        const std::string& report_path, const Output& output);

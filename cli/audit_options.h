@@ -12,18 +12,21 @@ namespace spherepow::cli {
 struct AuditOptions {
   void AddTo(Options options);
 
-  // Checks the flags that an audit and a replay both take.
+  // Check validates the flags that an audit and a replay both take.
   absl::Status Check() const;
 
-  // Checks an audit's own flags, and fills in `plan` and `listing`. No host is contacted.
+  // CompletePlan validates the flags that only an audit takes, and fills in `plan` and `listing`.
+  // It contacts no host.
   absl::Status CompletePlan();
 
-  // Lengthens the window if a long burn-in would have too many. A --seconds that is too short is an
-  // error.
+  // FitWindowToBurnIn lengthens the window if a long burn-in would have too many windows for its
+  // record. If the user chose that short window with --seconds, it returns an error instead.
   absl::Status FitWindowToBurnIn();
 
-  // Without hosts, the engine's options choose what is audited. Otherwise they choose what
-  // verifies, which is the processor unless they say so: this machine's GPU may be among the hosts.
+  // OpenVerifier chooses the verifier. When other hosts are audited, the engine's options (such as
+  // --device) choose the device that verifies. The default is the CPU, since this machine's GPU may
+  // be among the hosts. When `auditing_this_machine` is true, those options choose the audited
+  // device instead, and do not choose the verifier.
   absl::StatusOr<ChosenVerifier> OpenVerifier(bool auditing_this_machine) const;
 
   bool is_local() const { return !driving.has_hosts() && driving.fleet_path.empty(); }

@@ -1,5 +1,6 @@
-// The one rule for blame: how much of a window a prover was down for, and how much of its work we
-// may have missed. Times count from the window's opening.
+// Attendance measures how long a prover was down during a window, and for how long we may have
+// missed its work. All blame for lost time rests on these two figures. Times count from the
+// window's opening.
 #pragma once
 
 #include <optional>
@@ -10,37 +11,41 @@
 
 namespace spherepow::fleet {
 
-// Stretches of time, in which a moment counts once however many stretches hold it.
+// Stretches is a set of time intervals. Where intervals overlap, the time counts only once.
 class Stretches {
  public:
   void Add(absl::Duration from, absl::Duration to);
 
-  // Their length from 0 to `end`.
+  // Until returns how much of the time from 0 to `end` the intervals cover.
   absl::Duration Until(absl::Duration end) const;
 
  private:
-  std::vector<std::pair<absl::Duration, absl::Duration>> parts_;  // Apart, and in order.
+  // The parts are sorted, and do not overlap.
+  std::vector<std::pair<absl::Duration, absl::Duration>> parts_;
 };
 
-// Doubt is time in which a prover may have been kept from working, or may have done work that never
-// reached us. A host is judged too slow only on the rest of the window.
+// An Attendance tracks one prover. Time is "in doubt" if the prover may have been kept from working
+// then, or may have done work that never reached us. Time in doubt never counts towards calling a
+// host too slow.
 class Attendance {
  public:
-  // Notes any message from the prover. A long silence before it is in doubt: the prover may have
-  // been frozen, or we may have been paused.
+  // Hear notes any message from the prover. A long silence before the message is in doubt: the
+  // prover may have been frozen, or we may have been paused.
   void Hear(absl::Duration at);
 
-  // Notes that the prover has taken its round. The time before that is in doubt.
+  // Accept notes that the prover has accepted its round. The time before that is in doubt.
   void Accept(absl::Duration at);
 
-  // Notes a message with a new proof.
+  // Receive notes a message that has a new proof.
   void Receive(absl::Duration at);
 
-  // Notes how long a question took to be answered. The stream may be as far behind.
+  // NoteRoundTrip notes how long the prover took to answer a call. Its stream of proofs may lag by
+  // the same time.
   void NoteRoundTrip(absl::Duration time);
 
-  // Notes that the prover is not searching now, as when it loads or cannot be reached. The batches
-  // that it had in hand may be lost, so the doubt reaches back over those.
+  // DoubtUntil notes that the prover is not searching now, for example because it is loading or
+  // cannot be reached. Its unfinished batches may be lost, so the time spent on them is in doubt
+  // too.
   void DoubtUntil(absl::Duration now);
 
   // An outage lasts from the first BeginOutage to the next EndOutage.
@@ -52,7 +57,8 @@ class Attendance {
   std::optional<absl::Duration> accepted() const { return accepted_; }
   std::optional<absl::Duration> down_since() const { return down_since_; }
 
-  // The totals for a window that ends at `end`.
+  // Down and Doubt return the total time down and the total time in doubt, for a window that ends
+  // at `end`.
   absl::Duration Down(absl::Duration end) const;
   absl::Duration Doubt(absl::Duration end) const;
 
@@ -61,7 +67,8 @@ class Attendance {
   std::optional<absl::Duration> down_since_;
   absl::Duration last_heard_;
   absl::Duration last_proof_;
-  // The longest wait for a new proof. Devices start together, so no batch that came took longer.
+  // `longest_batch_` is the longest wait so far for a new proof. All devices start together, so no
+  // batch that we received can have taken longer than this.
   absl::Duration longest_batch_;
   absl::Duration longest_round_trip_;
   Stretches down_;

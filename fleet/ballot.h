@@ -1,4 +1,4 @@
-// Collects the verifiers' votes on every participant's sample.
+// The ballot collects the verifiers' votes on every participant's sample.
 #pragma once
 
 #include <span>
@@ -9,8 +9,9 @@
 
 namespace spherepow::fleet {
 
-// Returns each verifier's vote on each request. A verifier is not waited for once its vote cannot
-// change the majority. A verifier that fails gets an unverified vote, and is never an error.
+// CollectVotes returns votes[request][verifier]. It stops waiting for a verifier once that
+// verifier's vote cannot change the majority. If a verifier fails, its vote is kUnverified. That is
+// never an error.
 std::vector<std::vector<Vote>> CollectVotes(std::span<const VerifyRequest> requests,
                                             const Panel& panel, const Timing& timing);
 

@@ -1,5 +1,5 @@
-// What a window leaves behind: each participant's proofs, and the votes on them. The records of
-// epochs and of audits both hold this (docs/epoch.md).
+// The evidence of a window: each participant's proofs, and the verifiers' votes on them. The
+// records of epochs and of audits both hold this evidence (docs/epoch.md).
 #pragma once
 
 #include <cstdint>
@@ -13,14 +13,14 @@
 
 namespace spherepow::fleet {
 
-// The format of new evidence. Every earlier format is still read.
+// New evidence is written in this format. Every earlier format can still be read.
 inline constexpr int64_t kEvidenceFormat = 3;
 
-// The limit on a verifier's weight. No list in a file is long enough for a sum of such weights, or
-// its double, to overflow.
+// A verifier's weight is at most this. With this limit, even twice the sum of all the weights in a
+// file fits an int64_t.
 inline constexpr int64_t kMaxVerifierWeight = 1'000'000'000'000;
 
-// How a record writes a time, in UTC.
+// A record writes times in this format, in UTC.
 inline constexpr char kTimeFormat[] = "%Y-%m-%dT%H:%M:%E3SZ";
 
 enum class Outcome {
@@ -32,7 +32,7 @@ enum class Outcome {
 
 const char* OutcomeName(Outcome outcome);
 
-// A verifier, as the ballot counts it.
+// A Voter is a verifier with the weight of its vote.
 struct Voter {
   std::string address;
   int64_t weight = 1;
@@ -41,14 +41,15 @@ struct Voter {
   int64_t calls = 4;
 };
 
-// What holds for every window of a record.
+// The Terms are the settings that all windows of a record share.
 struct Terms {
   Shape shape;
   Profile profile = Profile::kSealed;
   std::string arithmetic = kArithmeticId;
   int64_t sample_size = kDefaultSampleSize;
-  double seconds = 0;        // The longest that a window stays open. Format 1 lacks it.
-  double grace_seconds = 0;  // How long after that a proof still counts. Format 1 lacks it.
+  double seconds = 0;  // The longest that a window stays open. Format 1 lacks it.
+  // Proofs may still arrive for this long after the window has closed. Format 1 lacks it.
+  double grace_seconds = 0;
   std::vector<Voter> verifiers = {};
   int64_t format = kEvidenceFormat;
 };
@@ -60,57 +61,71 @@ struct Vote {
   int64_t invalid_nonce = -1;  // The first invalid proof's nonce. Format 1 lacks it.
 };
 
-// One participant in one window. Hashes and signatures are in hexadecimal.
+// An Entry is one participant's part in one window. Hashes and signatures are in hexadecimal.
 struct Entry {
-  // These are known before the window opens.
+  // These members are known before the window opens.
   std::string public_key;
   double r_target = 0;
-  int64_t count = 0;  // The nonces of all its provers, or 0 if they search for the whole window.
-  std::string commitment = {};  // The hash of the seed.
+  // `count` is how many nonces the participant's provers are given in all. 0 means that they search
+  // for the whole window.
+  int64_t count = 0;
+  std::string commitment = {};  // The hash of `seed`, which later draws the sample.
   std::string commitment_signature = {};
 
-  // These are known when the window has closed.
-  // The proofs are sorted by nonce, with each nonce once. See KeepsOnlyItsSample.
+  // These members are known when the window has closed.
+  //
+  // `proofs` is sorted by nonce, with each nonce once. It usually holds every proof that counted.
+  // For a fraud that sent a flood of proofs, it holds only the sample (see KeepsOnlyItsSample).
   std::vector<Proof> proofs = {};
-  int64_t delivered = 0;  // How many proofs counted, which `digest` covers.
+  int64_t delivered = 0;  // How many proofs counted. `digest` is the hash of these proofs.
   std::string digest = {};
-  int64_t repeats = 0;
-  int64_t dropped = 0;
+  int64_t repeats = 0;       // How many proofs were sent a second time.
+  int64_t dropped = 0;       // How many proofs were refused (see ProofFilter).
   double seconds = 0;        // The time that the participant had for its work, on our clock.
-  double down_seconds = 0;   // The longest that one of its provers was down, in all.
+  double down_seconds = 0;   // The total downtime of the prover that was down longest.
   std::string problem = {};  // The first trouble with one of its provers. Safe to print.
-  // These bear only on the rate's upper end. Formats 1 and 2 lack them.
-  int64_t late_proofs = 0;   // Those that came after the grace, or that a stop may have dropped.
-  double doubt_seconds = 0;  // The most of the window that is in doubt for one of its provers.
+  // `late_proofs` and `doubt_seconds` affect only the upper end of the rate's interval. Formats 1
+  // and 2 lack them, and `prover_ids` too.
+  //
+  // `late_proofs` counts the proofs that came after the grace period. It also includes an estimate
+  // of the proofs that were lost when the provers were stopped.
+  int64_t late_proofs = 0;
+  // `doubt_seconds` is how long we may have missed a prover's work (attendance.h). With several
+  // provers, it is the longest such time.
+  double doubt_seconds = 0;
   std::vector<std::string> prover_ids = {};  // The ids that its provers showed.
 
-  // These are known after the ballot.
+  // These members are known after the verifiers have voted.
   std::string seed = {};
   std::string sample_digest = {};
-  std::vector<Vote> votes = {};  // One for each verifier of the terms, or none without proofs.
+  // `votes` has one vote for each of Terms::verifiers. It is empty if there are no proofs.
+  std::vector<Vote> votes = {};
   Outcome verdict = Outcome::kNone;
-  int64_t weight = 0;
+  int64_t weight = 0;  // The number of proofs if the verdict is honest, and otherwise 0.
 };
 
-// The time in which a whole fleet works on one block hash.
+// A Window is the time in which a whole fleet works on one block hash.
 struct Window {
   std::string block_hash;
   int64_t block_height = 0;
   std::vector<Entry> entries = {};  // One for each participant, in the fleet's order.
   std::string start_time = {};
-  double start_skew_seconds = 0;  // From the first prover's acceptance of the round to the last's.
-  double window_seconds = 0;      // How long the window was open.
-  // Formats 1 and 2 lack these.
-  double paused_seconds = 0;  // How long we were not listening, as when our own machine slept.
-  bool interrupted = false;   // Whether the user cut the window short, to window_seconds.
+  // `start_skew_seconds` is the time between the first and the last prover accepting the round.
+  double start_skew_seconds = 0;
+  double window_seconds = 0;  // How long the window was open.
+  // Formats 1 and 2 lack the remaining members.
+  double paused_seconds = 0;  // How long this process was paused, as on a laptop that slept.
+  bool interrupted = false;   // Whether the user ended the window early, after window_seconds.
 };
 
-// The time that a participant has for its work, unless it finishes a count sooner.
+// LengthOf returns how long a participant has for its work. A participant with an Entry::count may
+// finish sooner.
 inline double LengthOf(const Terms& terms, const Window& window) {
   return window.interrupted ? window.window_seconds : terms.seconds;
 }
 
-// Packs 16 bytes a proof: the nonce, then the distance's bits, both little-endian.
+// PackProofs writes each proof as 16 bytes: the nonce, then the distance's bits, both
+// little-endian.
 std::string PackProofs(std::span<const Proof> proofs);
 
 }  // namespace spherepow::fleet

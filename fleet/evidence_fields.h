@@ -67,7 +67,8 @@ void ForEachField(Is<Entry> auto& entry, auto& visit) {
   visit("prover_ids", entry.prover_ids);
 }
 
-// Visits a window's fields. `after_height` visits those of the record's own that stand among them.
+// ForEachWindowField visits a window's fields. It calls `after_height` after block_height, so that
+// a record can put fields of its own there.
 void ForEachWindowField(auto& window, auto& visit, const auto& after_height) {
   visit("block_hash", window.block_hash);
   visit("block_height", window.block_height);
@@ -82,7 +83,8 @@ void ForEachWindowField(auto& window, auto& visit, const auto& after_height) {
   visit("participants", window.entries);
 }
 
-// Visits the terms. The two functions visit those of the record's own fields that stand among them.
+// ForEachTerm visits the terms. It calls `after_sample` after sample_size and `after_grace` after
+// grace_seconds, so that a record can put fields of its own there.
 void ForEachTerm(auto& terms, auto& visit, const auto& after_sample, const auto& after_grace) {
   visit("params", terms.shape);
   visit("profile", terms.profile);

@@ -1,4 +1,4 @@
-// The provers and verifiers of a run, and the way to each.
+// The provers and verifiers of a run, and the connections to them.
 #pragma once
 
 #include <memory>
@@ -19,42 +19,44 @@ class Dialer;
 struct Setup;
 }  // namespace ssh
 
-// The way to one prover. A link owns whatever keeps that way open, such as a server in this
-// process or a login over SSH, and gives the address that people know the prover by. For one
-// thread.
+// A Link is the connection to one prover. It owns whatever keeps that connection open (`way`), such
+// as a server in this process or a login over SSH. Its address is the one that the user knows the
+// prover by. Use a Link from one thread only.
 class Link {
  public:
   Link(std::string address, std::shared_ptr<ProverApi> prover, std::shared_ptr<void> way = {})
       : way_(std::move(way)), address_(std::move(address)), prover_(std::move(prover)) {}
 
-  // Begins to connect over gRPC. `client` gives the TLS options.
+  // Open begins to connect over gRPC. `client` gives the TLS options.
   static absl::StatusOr<std::shared_ptr<Link>> Open(const Listing::Prover& prover,
                                                     ClientOptions client,
                                                     std::shared_ptr<void> way = {});
 
-  // Begins to log in to an ssh:// address, and to start a prover there.
+  // OpenSsh begins to log in to an ssh:// address, and to start a prover there.
   static absl::StatusOr<std::shared_ptr<Link>> OpenSsh(const Listing::Prover& prover,
                                                        std::shared_ptr<ssh::Setup> setup);
 
-  // Null unless the link goes over SSH.
+  // The dialer is null unless the link goes over SSH.
   ssh::Dialer* dialer() const { return dialer_.get(); }
 
-  // Why a link over SSH has no prover now, in words that are safe to print. FailedPrecondition
-  // means that the host may be sound, and that we cannot log in or run there.
+  // `trouble` is OK unless the link goes over SSH and has no prover now. It then says why, in words
+  // that are safe to print. FailedPrecondition means that we cannot log in or run there, though the
+  // host itself may be healthy.
   absl::Status trouble() const;
 
   const std::string& address() const { return address_; }
   ProverApi& prover() const { return *prover_; }
 
-  // The id that the prover showed last, or empty.
+  // `id` returns the id that the prover last reported, or an empty string.
   const std::string& id() const { return id_; }
 
-  // A ProverCheck. A stale name can lead to somebody else's machine, so a new id is refused once,
-  // which has the name looked up afresh. What one prover says never affects another's link.
+  // Admit is a ProverCheck: it accepts a prover whose id has not changed. A stale host name can
+  // lead to somebody else's machine, so Admit refuses a new id once. That makes the caller look the
+  // name up again. What one prover says never affects another prover's link.
   absl::Status Admit(const ProverStatus& found);
 
  private:
-  std::shared_ptr<void> way_;  // Outlives the prover's client.
+  std::shared_ptr<void> way_;  // `way_` is declared first, so that it outlives `prover_`.
   std::string address_;
   std::shared_ptr<ProverApi> prover_;
   std::string id_;
@@ -63,10 +65,10 @@ class Link {
 
 struct Participant {
   std::string name;
-  std::vector<std::shared_ptr<Link>> links;  // One for each of its provers.
+  std::vector<std::shared_ptr<Link>> links;  // One link for each of the participant's provers.
 };
 
-// The verifiers that vote. They may be in this process.
+// A Panel is the verifiers that vote. They may be remote, or in this process.
 struct Panel {
   void Add(Voter voter, std::shared_ptr<VerifierApi> client) {
     voters.push_back(std::move(voter));
@@ -82,8 +84,8 @@ struct Fleet {
   Panel panel = {};
 };
 
-// Begins to connect to all that is listed. `client` gives the TLS options of every connection
-// that does not go over SSH.
+// Connect begins to connect to every listed prover and verifier. `client` gives the TLS options of
+// every connection that does not go over SSH.
 absl::StatusOr<Fleet> Connect(const Listing& listing, const ClientOptions& client,
                               const ssh::Options& over_ssh = {});
 

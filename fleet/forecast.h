@@ -1,4 +1,4 @@
-// Finds out before a window whether its verdicts can come in time.
+// A check, made before a window, that the verifiers are fast enough to give their verdicts in time.
 #pragma once
 
 #include <string>
@@ -9,9 +9,9 @@
 
 namespace spherepow::fleet {
 
-// Returns a warning, with what to do, for each verifier that fails to check a small part of so many
-// proofs in that part of timing.verify_timeout. Work that any machine would finish in time is not
-// tried out.
+// FindSlowVerifiers returns a warning, with advice, for each verifier that is too slow to check
+// `proofs` proofs within timing.verify_timeout. It finds out by a short trial: for example, 1% of
+// the proofs in 1% of the time. It skips the trial if any machine would finish in time.
 std::vector<std::string> FindSlowVerifiers(double proofs, const Terms& terms, const Panel& panel,
                                            const Timing& timing);
 

@@ -1,4 +1,4 @@
-// Starts all provers of a window, gathers their proofs, and stops them.
+// These functions start all provers of a window, gather their proofs, and stop them.
 #pragma once
 
 #include <span>
@@ -8,13 +8,14 @@
 
 namespace spherepow::fleet {
 
-// The assignments of all the fleet's provers, in order. A participant's provers share its nonces,
-// and may deliver `max_proofs` together.
+// Assign returns one assignment for each of the fleet's provers, in order. A participant's nonces
+// are divided among its provers. Together, those provers may deliver at most `max_proofs` proofs.
 std::vector<Assignment> Assign(const Terms& terms, const Window& window, const Fleet& fleet,
                                int64_t max_proofs);
 
-// Fills in the assignments, and returns how long the window was open. A prover's fault is noted in
-// its assignment, and is never an error. An interruption cuts the schedule short.
+// GatherProofs runs the window, fills in the assignments, and returns how long the window was open.
+// A prover's fault is noted in its assignment, and is never an error. An interruption cuts the
+// schedule short.
 absl::Duration GatherProofs(std::span<Assignment> assignments, Schedule& schedule,
                             const Timing& timing);
 

@@ -14,12 +14,15 @@ namespace spherepow::fleet {
 
 struct Listing {
   struct Prover {
-    std::string address;           // HOST:PORT, or ssh://[USER@]HOST[:PORT].
-    std::string server_name = {};  // The name expected in its certificate, in place of the run's.
+    std::string address;  // HOST:PORT, or ssh://[USER@]HOST[:PORT].
+    // `server_name` is the name expected in the prover's TLS certificate. If it is set, it
+    // overrides the name that the command was given.
+    std::string server_name = {};
   };
   struct Participant {
     std::string name = {};
-    std::vector<Prover> provers = {};    // The i-th of n gets node_id i and node_count n.
+    // With n provers, provers[i] gets node_id i and node_count n.
+    std::vector<Prover> provers = {};
     std::optional<Json> own_value = {};  // What the file gives for ListingRules::own_key.
   };
   struct Verifier : Voter {
@@ -27,24 +30,26 @@ struct Listing {
   };
 
   std::vector<Participant> participants;
-  std::vector<Verifier> verifiers = {};    // A file may list none.
-  std::vector<std::string> warnings = {};  // What may be a mistake in the file. Safe to print.
+  std::vector<Verifier> verifiers = {};    // This list may be empty.
+  std::vector<std::string> warnings = {};  // Likely mistakes in the file. They are safe to print.
 };
 
-// How a command reads a fleet file.
+// ListingRules say how a command reads a fleet file.
 struct ListingRules {
-  std::string_view own_key;  // A participant's key that the command reads itself, such as "count".
-  bool needs_names = true;   // If false, a participant's default name is its first address.
-  // Whether an unknown key, or null for `own_key`, is refused. Otherwise it gets a warning.
+  // `own_key` is an extra key of a participant, such as "count". The command interprets its value.
+  std::string_view own_key;
+  bool needs_names = true;  // If false, a participant's default name is its first address.
+  // If `strict` is false, an unknown key gives a warning, and so does a null value for `own_key`.
+  // If it is true, both are errors.
   bool strict = false;
 };
 
-// In the listing that these return, every participant has a prover, and no name or address is there
-// twice. InvalidArgument names the field or the line.
+// These two functions read a fleet file. In the result, every participant has a prover, and no name
+// or address appears twice. A bad file gives InvalidArgument, which names the field or the line.
 absl::StatusOr<Listing> ReadFleetFile(const std::string& path, const ListingRules& rules);
 absl::StatusOr<Listing> ParseFleetFile(std::string bytes, const ListingRules& rules);
 
-// Lists one participant for each address, named after it.
+// ListHosts makes one participant for each address, and uses the address as its name.
 absl::StatusOr<Listing> ListHosts(const std::vector<std::string>& addresses);
 
 }  // namespace spherepow::fleet

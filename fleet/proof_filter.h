@@ -1,4 +1,5 @@
-// Keeps, of all that one prover sends, what can count.
+// A ProofFilter takes everything that one prover sends, and keeps the proofs that can count. Here a
+// "claim" is a proof as the prover sent it, before any check.
 #pragma once
 
 #include <array>
@@ -15,31 +16,35 @@
 
 namespace spherepow::fleet {
 
-// Of one prover, so many devices are told apart.
+// We keep separate counts for at most this many devices of one prover.
 inline constexpr size_t kMostDevices = 64;
 
 struct ProofFilter {
-  // What the prover was asked for. Nothing that a prover says changes these.
+  // The first three members are what the prover was asked for. Nothing that it says changes them.
   double r_target = 0;
   std::string arithmetic = {};
   NonceSplit split = {};
-  // How many more proofs its participant may deliver, so that a flood takes no more memory.
+  // `room` is how many more proofs the participant's provers may deliver together. It limits the
+  // memory that a flood of proofs can take.
   std::shared_ptr<int64_t> room = {};
 
-  absl::btree_map<int64_t, double> proofs = {};  // Each nonce with its first admissible claim.
+  // `proofs` maps each nonce to the distance of its first admissible claim.
+  absl::btree_map<int64_t, double> proofs = {};
   int64_t repeats = 0;
   int64_t dropped = 0;
-  int64_t late = 0;               // The claims that could have counted, had they come in time.
-  bool cut_off = false;           // Whether a claim was dropped for want of room.
-  std::string first_reason = {};  // Why the first proof was dropped. Safe to print.
+  int64_t late = 0;               // How many claims were admissible, but came too late.
+  bool cut_off = false;           // Whether a claim was dropped because `room` had run out.
+  std::string first_reason = {};  // Why the first dropped claim was dropped. Safe to print.
 
-  // These three say which device found what, as the prover tells it. They outlast `proofs`.
+  // These three members say which device found what, according to the prover. They stay valid after
+  // `proofs` has been cleared.
   std::array<int64_t, kMostDevices> device_proofs = {};  // How many proofs each device found.
   std::array<int64_t, kMostDevices> device_late = {};    // How many of `late` each device found.
-  // The device that found each nonce. The nonces of device 0 are left out.
+  // `later_devices` maps each nonce to the device that found it. Nonces of device 0 are left out.
   absl::btree_map<int64_t, uint8_t> later_devices = {};
 
-  // `devices` has the device of each claim. A claim without one is the first device's.
+  // Add keeps or drops each claim. devices[i] is the device that found claims[i]. If `devices` is
+  // too short, the remaining claims count for device 0.
   void Add(std::span<const Proof> claims, std::string_view claimed_arithmetic, bool in_time = true,
            std::span<const uint32_t> devices = {});
   size_t DeviceOf(int64_t nonce) const;

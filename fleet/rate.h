@@ -8,55 +8,65 @@
 
 namespace spherepow::fleet {
 
-// Nonces a second, and the ends of its 95% confidence interval.
+// A ProvenRate is a rate in nonces a second, with the ends of its 95% confidence interval.
 struct ProvenRate {
   double estimate = 0;
   double low = 0;
   double high = 0;
 };
 
-// Proofs that were counted, and the terms that they were counted on.
+// A Count is a number of proofs, with the conditions under which they were found.
 struct Count {
   int64_t proofs = 0;
-  double seconds = 0;  // The time in which they were found.
-  double pass_rate = 0;
+  double seconds = 0;          // The time in which the proofs were found.
+  double pass_rate = 0;        // The chance that a nonce gives a proof.
   double asked_seconds = 0;    // How long the prover was asked to work.
-  double longest_seconds = 0;  // The same with the grace.
-  // How many of the proofs were checked. Without a value, none of them is a fake.
+  double longest_seconds = 0;  // asked_seconds plus the grace period.
+  // `sample_size` is how many of the proofs were checked. If it is unset, all proofs are assumed to
+  // be real.
   std::optional<int64_t> sample_size = {};
-  int64_t most_nonces = 0;  // How many nonces the prover was given, or 0 for any number.
-  int64_t tries = 1;        // See Leeway.
+  int64_t most_nonces = 0;  // How many nonces the prover was given, or 0 for no limit.
+  int64_t tries = 1;        // See Leeway::tries.
 };
 
-// What the upper end of a rate allows for in a burn-in, beyond what it always does.
+// Leeway raises the upper end of a rate's interval in a burn-in. The default leaves it unchanged.
 struct Leeway {
-  // The number of windows that can each fail the same host. Chance puts the upper end under the
-  // true rate in any of those windows at most once in 40 times.
+  // `tries` is the number of windows in which the same host is tested. Each is a chance to fail by
+  // bad luck, so the upper end is raised. The chance that it falls under the true rate in any of
+  // the windows then stays at most 1 in 40.
   int64_t tries = 1;
-  // Whether the prover was asked to compute each proof twice. That work is credited to it.
+  // `rechecked` is true if the prover was asked to compute each proof twice. The upper end then
+  // includes that extra work.
   bool rechecked = false;
 };
 
-// The upper end of a count's 95% interval, in nonces a second. With no time, it is infinite.
+// UpperEnd returns the upper end of a count's 95% interval, in nonces a second. It is infinite if
+// count.seconds is 0.
 double UpperEnd(const Count& count);
 
-// The lower end is above the true rate at most once in 40 times, whenever the prover chooses to
-// stop and however many fakes it adds. Only an honest entry has an estimate and a lower end, and
-// all is 0 for fraud. The upper end credits the participant with its late proofs, and leaves out
-// the time that is in doubt. It is infinite if all the time is. The entry must pass CheckWindow.
+// RateOf returns a participant's rate. The entry must pass CheckWindow.
+//
+// The lower end exceeds the true rate at most once in 40 times. That holds whenever the prover
+// chooses to stop, and however many fake proofs it adds. The upper end counts the late proofs too,
+// and leaves out Entry::doubt_seconds. It is infinite if that leaves no time.
+//
+// An entry that is unverified or has no proofs gets only an upper end. For fraud, all three figures
+// are 0.
 ProvenRate RateOf(const Terms& terms, const Window& window, const Entry& entry, Leeway leeway = {});
 
-// Returns the rate of one device, which found `proofs` of the entry's proofs and `late_proofs` of
-// its late ones. The interval allows for chance but not for fakes, since only the entry's total is
-// sampled.
+// ShareOf returns the rate of one device. `proofs` and `late_proofs` are that device's part of the
+// entry's counts. The interval allows for chance but not for fake proofs, because the sample is
+// drawn from the whole entry and not from each device.
 ProvenRate ShareOf(const Terms& terms, const Window& window, const Entry& entry, int64_t proofs,
                    int64_t late_proofs, Leeway leeway = {});
 
-// What a record of format 1 shows: the score interval of a binomial's unknown number of trials,
-// which allows for neither. All 0 without weight.
+// ScoreInterval returns the rate as records of format 1 compute it. It is the score interval for
+// the unknown number of trials of a binomial distribution. Unlike RateOf, it allows neither for a
+// prover that chooses when to stop nor for fake proofs. All three figures are 0 if `weight` is 0.
 ProvenRate ScoreInterval(int64_t weight, double pass_rate, double seconds);
 
-// Whether so many nonces can give so few proofs, by chance or since the law is only approximate.
+// IsPlausibleCount returns false if `proofs` is too few to have come from `nonces` nonces. It
+// allows for chance, and for `pass_rate` being only approximate.
 bool IsPlausibleCount(int64_t proofs, int64_t nonces, double pass_rate);
 
 }  // namespace spherepow::fleet

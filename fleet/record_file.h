@@ -1,4 +1,5 @@
-// The file of a signed record, which is never lost for want of room.
+// The file of a signed record. Its disk space is reserved in advance, so that a full disk does not
+// lose the record.
 #pragma once
 
 #include <cstdint>
@@ -12,29 +13,32 @@
 
 namespace spherepow::fleet {
 
-// The room that one participant needs in a record. A proof takes 22 bytes.
+// RoomForEntry returns how many bytes one participant needs in a record. A proof takes 22 bytes.
 constexpr int64_t RoomForEntry(int64_t proofs) { return 4000 + 22 * proofs; }
 
-// Puts the time into a path, in UTC: "audit.json" becomes "audit-20270131-235959.123.json". A pipe
-// or a device keeps its name.
+// WithTime adds the current time to a path, in UTC: "audit.json" becomes
+// "audit-20270131-235959.123.json". The path of a pipe or a device is returned unchanged.
 std::string WithTime(const std::string& path);
 
-// Runs `save`, and then `print`, so that neither can cost the other. If the disk is full or hangs,
-// `print` runs while `save` still waits, and is told so. If standard output is a closed pipe, that
-// ends the process only once `save` is done.
+// SaveAndPrint runs `save` and then `print`, so that trouble in one cannot prevent the other. If
+// `save` has not ended after two seconds, as on a disk that hangs, `print` runs anyway with `saved`
+// set to false. If standard output is a closed pipe, SIGPIPE ends the process only after `save` is
+// done.
 absl::Status SaveAndPrint(const std::function<absl::Status()>& save,
                           const std::function<void(bool saved)>& print);
 
 class RecordFile {
  public:
-  // Refuses a path that holds something already, or cannot be written.
+  // Create refuses a path that cannot be written, or at which there is already a file with
+  // contents.
   static absl::StatusOr<RecordFile> Create(const std::string& path);
 
-  // Holds so much room on the disk until the next Save. Call it before the work.
+  // Reserve holds `bytes` of disk space until the next Save. Call it before starting the work that
+  // the record will describe.
   absl::Status Reserve(int64_t bytes);
 
-  // Writes as WriteFileAtomically does, into that room. If another file has taken the path
-  // meanwhile, it warns and puts the time into the path.
+  // Save frees the reserved space and writes `text` with WriteFileAtomically. If another file has
+  // appeared at the path since Create, Save warns and writes to WithTime(path) instead.
   absl::Status Save(std::string_view text);
 
   const std::string& path() const { return path_; }

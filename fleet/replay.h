@@ -1,5 +1,5 @@
-// Repeats every check of the evidence in a record (docs/epoch.md). Each check returns DataLoss if
-// no run could have written the record, and names the first false thing.
+// The checks that a replay makes on the evidence in a record (docs/epoch.md). A check returns
+// DataLoss if no real run could have written the record, and names the first thing that is false.
 #pragma once
 
 #include <functional>
@@ -12,37 +12,43 @@
 
 namespace spherepow::fleet {
 
+// A Requirement is a condition, with the message to give if the condition is false.
 struct Requirement {
   bool holds;
   std::string_view otherwise;
 };
+// CheckAll returns OK if every requirement holds. If not, it reports the first that does not.
 absl::Status CheckAll(std::initializer_list<Requirement> requirements);
 
-// Puts a place such as "epoch 2" before a failed check's message. Any failure but Unavailable
-// becomes DataLoss.
+// At puts a place, such as "epoch 2", before a failed check's message. It also changes any error
+// code except Unavailable to DataLoss.
 absl::Status At(std::string_view place, const absl::Status& status);
 
-// Whether FreshSeed could have given the text.
+// IsFreshSeed returns whether the text has the form that FreshSeed produces.
 bool IsFreshSeed(std::string_view text);
 
-// Whether the text is a time in kTimeFormat.
+// IsRecordedTime returns whether the text is a time in kTimeFormat.
 bool IsRecordedTime(const std::string& text);
 
-// Checks that a record names `signer`, and has that signer's signature of `text`.
+// CheckSignature checks that `named_signer`, from the record, is the key `signer`. It also checks
+// that `signature` is that key's signature of `text`.
 absl::Status CheckSignature(const PublicKey& signer, const std::string& named_signer,
                             std::string_view text, std::string_view signature);
 
 absl::Status CheckTerms(const Terms& terms);
 
-// Checks that all in the window follows from its proofs, seeds and votes. The terms must pass
-// CheckTerms.
+// CheckWindow checks that everything in the window follows from its proofs, seeds and votes. The
+// terms must pass CheckTerms.
 absl::Status CheckWindow(const Terms& terms, const Window& window, const PublicKey& signer);
 
 using VerifyFunction = std::function<absl::StatusOr<Verdict>(const VerifyRequest&)>;
 
-// Verifies again each sample that got a verdict, in a window that passes CheckWindow. Unavailable
-// if `verify` gives no verdict. Of a sample larger than `sample_size` it takes so many proofs at
-// random, or the proof that was found invalid.
+// CheckVerdicts runs `verify` on each sample that got a verdict, and compares the two verdicts. The
+// window must pass CheckWindow. It returns Unavailable if `verify` gives no verdict.
+//
+// A sample with more than `sample_size` proofs is checked only in part. Of an honest sample,
+// `sample_size` proofs are picked at random. Of a fraud's sample, the proof that was found invalid
+// is checked.
 absl::Status CheckVerdicts(const Terms& terms, const Window& window, const VerifyFunction& verify,
                            int64_t sample_size = kMaxProofs);
 

@@ -1,5 +1,5 @@
-// What follows from what in a window (docs/epoch.md). A run decides by these, and a replay
-// checks by them, so their results are part of the record's format.
+// These rules derive a window's commitments, samples, verdicts and weights (docs/epoch.md). A run
+// and a replay both apply them, so changing a rule changes the record's format.
 #pragma once
 
 #include <cstdint>
@@ -13,39 +13,51 @@ namespace spherepow::fleet {
 
 Round RoundOf(const Terms& terms, const Window& window, const Entry& entry);
 
+// CommitmentTo returns the seed's SHA-256 hash, in hexadecimal.
 std::string CommitmentTo(const std::string& seed);
 
-// The signed message that ties an entry's commitment to its participant and window.
+// CommitmentStatement returns the message that is signed to tie an entry's commitment to its
+// participant and window.
 std::string CommitmentStatement(const Window& window, const Entry& entry);
 
-// Whether a claim can be a proof at all. Others are dropped before counting.
+// IsAdmissible returns whether a proof's nonce and distance are in range. Any other proof is
+// dropped before the proofs are counted.
 bool IsAdmissible(const Proof& proof, double r_target);
 
 std::string DigestOf(std::span<const Proof> proofs);
 
-// The request for a verdict on exactly the sample that the entry's seed draws.
+// SampleRequest draws the sample with the entry's seed, and returns a request to verify all of that
+// sample.
 VerifyRequest SampleRequest(const Terms& terms, const Window& window, const Entry& entry);
 
-// The verdict that has more than half of all the verifiers' weight, or else kUnverified. `votes`
-// has one vote for each verifier. With no votes at all, the verdict is kNone.
+// Majority returns the verdict that has more than half of all the verifiers' weight. If no verdict
+// has that much, it returns kUnverified. `votes` must have one vote for each verifier, or be empty,
+// which gives kNone.
 Outcome Majority(std::span<const Vote> votes, std::span<const Voter> verifiers);
 
-// From format 3 on, a participant that floods a window with fakes has only its sample kept, so that
-// it cannot fill the record. A replay then cannot tie that sample to the published digest.
+// KeepsOnlyItsSample is true for a participant that was judged a fraud and sent a flood of proofs.
+// The record then keeps only its sample, so that fake proofs cannot fill the record. The price is
+// that a replay cannot check that sample against the published digest. This applies from format 3
+// on.
 bool KeepsOnlyItsSample(const Terms& terms, const Entry& entry);
 
+// WeightOf returns the number of the entry's proofs if its verdict is honest, and otherwise 0.
 int64_t WeightOf(const Entry& entry);
 
-// Pairs each owner with the values that it shows and that are shown more than once, such as a
-// prover's id or a GPU's UUID. Empty values are passed over.
+// A Duplicate is a value that should be unique but appears more than once, such as a prover's id or
+// a GPU's UUID.
 struct Duplicate {
   std::string value;
-  size_t other = 0;  // Another owner that shows the value, or else the same owner.
+  // `other` is the index of another owner that has the value. If only one owner repeats the value,
+  // it is that owner's index.
+  size_t other = 0;
 };
+// FindDuplicates takes one list of values for each owner, such as a host, and returns each owner's
+// duplicates. It ignores empty values.
 std::vector<std::vector<Duplicate>> FindDuplicates(
     std::span<const std::vector<std::string>> values);
 
-// The same for the ids of each entry's provers.
+// SharedProverIds runs FindDuplicates on the prover ids of each entry.
 std::vector<std::vector<Duplicate>> SharedProverIds(const Window& window);
 
 }  // namespace spherepow::fleet

@@ -1,5 +1,6 @@
-// The one rule for time: a window's deadlines are fixed when it opens, and a message counts by when
-// it arrived. Nothing that a prover sends, and no delay of ours, moves a deadline.
+// A Schedule holds a window's deadlines, which are fixed when the window opens. A message is judged
+// by when it arrived, not by when we read it. Nothing that a prover sends, and no delay of ours,
+// moves a deadline.
 #pragma once
 
 #include <algorithm>
@@ -11,10 +12,10 @@
 
 namespace spherepow::fleet {
 
-// All times count from the opening. For one thread.
+// All times in a Schedule count from the window's opening. Use it from one thread only.
 class Schedule {
  public:
-  // Opens the window.
+  // The constructor opens the window.
   explicit Schedule(const Timing& timing)
       : clock_(*timing.clock),
         opening_(clock_.Now()),
@@ -23,24 +24,27 @@ class Schedule {
 
   absl::Duration Now() const { return clock_.Now() - opening_; }
 
-  // When a message arrived. Without a time of arrival inside the window so far, that is now.
+  // Arrival converts a message's time of arrival to a time since the opening. It returns Now() if
+  // `time` is missing, before the opening or in the future.
   absl::Duration Arrival(std::optional<absl::Time> time) const {
     const absl::Time now = clock_.Now();
     return (time && *time >= opening_ && *time <= now ? *time : now) - opening_;
   }
 
-  // When the window closes at the latest, and when the last proof may arrive.
+  // length() is when the window closes at the latest. cutoff() is the last moment at which a proof
+  // may arrive.
   absl::Duration length() const { return length_; }
   absl::Duration cutoff() const { return length_ + grace_; }
 
-  // Brings both deadlines forward, as when the user interrupts the window.
+  // CutShort closes the window now and shortens the grace period. It is used when the user
+  // interrupts the window.
   void CutShort() {
     length_ = std::min(length_, Now());
     grace_ = std::min(grace_, DefaultGrace(length_));
   }
 
-  // The window's thread calls this in every tick. A long time between two calls is a pause of ours,
-  // as after Ctrl-Z or on a laptop that slept.
+  // Listen must be called in every pass of the window's loop. More than a second between two calls
+  // counts as a pause of this process, as after Ctrl-Z or on a laptop that slept.
   void Listen() {
     const absl::Duration before = std::exchange(last_tick_, Now());
     if (last_tick_ - before <= absl::Seconds(1)) return;

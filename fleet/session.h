@@ -13,46 +13,55 @@
 
 namespace spherepow::fleet {
 
-// What a prover is asked for, and what came of it. Times count from the window's opening.
+// An Assignment holds what a prover is asked to do, and what it then did. Times count from the
+// window's opening.
 struct Assignment {
   Link* link = nullptr;
-  size_t participant = 0;  // Participants count from 0, and each has an assignment.
+  // `participant` is the index of the prover's participant. Every participant has at least one
+  // assignment.
+  size_t participant = 0;
   Round round = {};
   ProofFilter filter = {};
   bool recheck = false;  // Whether the prover is to compute each proof twice before it sends it.
 
-  std::optional<absl::Duration> accepted = {};  // When the prover took the round.
-  std::optional<absl::Duration> finished = {};  // When it said that it had checked its count.
-  absl::Duration last_proof = {};               // When its last proof that counts arrived.
-  absl::Duration down = {};                     // How much of the window it was down for.
-  absl::Duration doubt = {};                    // How much of it is in doubt (attendance.h).
-  bool displaced = false;    // Whether another client stopped or replaced its round.
-  bool mistaken = false;     // Whether that client was this run, through another address.
+  std::optional<absl::Duration> accepted = {};  // When the prover accepted the round.
+  // `finished` is when the prover said that it had checked all the nonces that it was given.
+  std::optional<absl::Duration> finished = {};
+  absl::Duration last_proof = {};  // When the last proof that counts arrived.
+  absl::Duration down = {};        // How long the prover was down during the window.
+  // `doubt` is how long we may have missed the prover's work (attendance.h).
+  absl::Duration doubt = {};
+  bool displaced = false;  // Whether another client stopped or replaced its round.
+  // `mistaken` is true if that other client was this same run, because two listed addresses lead to
+  // one prover.
+  bool mistaken = false;
   std::string problem = {};  // Why the prover may not have delivered everything. Safe to print.
-  ProverStatus said = {};    // What it last said of itself while the window was open.
-  std::map<size_t, std::string> faults =
-      {};  // Each device that it ever called out of service, and why.
+  ProverStatus said = {};    // The last status that the prover gave while the window was open.
+  // `faults` has each device that the prover ever reported as out of service, with the reason.
+  std::map<size_t, std::string> faults = {};
 };
 
-// A stop can make a device drop the batch that it has in hand. This returns the proofs that such a
-// batch would have given, going by the size that the prover reports for that device.
+// ProofsInHand estimates how many proofs a device loses when it is stopped in the middle of a
+// batch. It uses the batch size that the prover reports for that device.
 int64_t ProofsInHand(const Assignment& assignment, size_t device);
 
-// Fills in one assignment from what its prover sends. A session trusts nothing that it is told.
+// A Session fills in one assignment from what its prover sends. It trusts nothing that it is told.
 class Session {
  public:
   Session(Assignment& assignment, const Schedule& schedule, const Timing& timing);
 
-  // Takes at most one message of the stream, and returns whether one came.
+  // Advance handles at most one message of the prover's stream, and returns whether one came.
   bool Advance();
 
-  // From now on the session stops the round, and takes its last proofs.
+  // Close makes later calls of Advance stop the round and collect its last proofs.
   void Close() { closed_ = true; }
 
-  // Whether the window waits for this prover: first for its search, and then for its stop.
+  // IsAwaited returns whether the window is still waiting for this prover. Before Close, it waits
+  // for the prover to search. After Close, it waits for the prover to stop.
   bool IsAwaited() const;
   bool is_down() const { return attendance_.down_since().has_value(); }
 
+  // Conclude completes the assignment. Call it once, when the window is over.
   void Conclude();
 
  private:
@@ -76,7 +85,8 @@ class Session {
   std::string outage_cause_;  // The cause of the first outage.
 };
 
-// A peer's error, safe to print and to store.
+// DescribeFailure turns an error from a prover or a verifier into text that is safe to print and to
+// store.
 std::string DescribeFailure(const absl::Status& status);
 
 }  // namespace spherepow::fleet

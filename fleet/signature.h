@@ -14,11 +14,11 @@ namespace spherepow::fleet {
 
 class PublicKey {
  public:
-  // A point in hexadecimal, compressed or not, or else the path of a file that holds one or a PEM
-  // public key. InvalidArgument for anything else.
+  // Load takes a key in hexadecimal (a curve point, compressed or not), or the path of a file. The
+  // file may hold such a key, or a PEM public key. Anything else gives InvalidArgument.
   static absl::StatusOr<PublicKey> Load(const std::string& hex_or_path);
 
-  // The compressed point: 66 lower-case digits.
+  // Hex returns the compressed point, as 66 lower-case hexadecimal digits.
   std::string Hex() const;
   bool HasSigned(std::string_view message, std::string_view signature) const;
 
@@ -34,11 +34,11 @@ class PublicKey {
 class SigningKey {
  public:
   static absl::StatusOr<SigningKey> Generate();
-  // From a PEM file without a password. InvalidArgument for anything else.
+  // Load reads a PEM file that has no password. Anything else gives InvalidArgument.
   static absl::StatusOr<SigningKey> Load(const std::string& path);
 
   PublicKey public_key() const { return PublicKey(key_); }
-  // The signature has the low s. HasSigned takes the high one too.
+  // Sign returns a signature in the "low s" form of ECDSA. HasSigned accepts the "high s" form too.
   absl::StatusOr<std::string> Sign(std::string_view message) const;
 
  private:

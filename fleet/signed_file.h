@@ -1,6 +1,8 @@
-// Reads and writes a signed file by one list of each struct's fields, so that no field can go
-// unsigned. The list is a function ForEachField(object, visit) in the struct's namespace, which
-// calls visit(key, member) for each member and may look at visit.format.
+// These templates read and write signed files. Each struct lists its fields once, and reading,
+// writing and signing all use that list, so no field can go unsigned.
+//
+// The list is a function ForEachField(object, visit) in the struct's namespace. It calls visit(key,
+// member) for each member. It may look at visit.format to skip members that an older format lacks.
 #pragma once
 
 #include <algorithm>
@@ -24,10 +26,12 @@ namespace spherepow::fleet {
 
 inline constexpr int64_t kMaxRecordBytes = 2'000'000'000;
 
+// Is<Kind> matches both Kind and const Kind, so that one ForEachField serves reading and writing.
 template <typename T, typename Kind>
 concept Is = std::is_same_v<std::remove_const_t<T>, Kind>;
 
-// How a member of type T is stored. A specialisation for another type has the same two functions.
+// Stored<T> says how a member of type T is written and read. To store a type in another way,
+// specialise Stored with the same two functions.
 template <typename T>
 struct Stored {
   static const T& Write(const T& value, int64_t /*format*/) { return value; }
@@ -54,7 +58,8 @@ struct FieldWriter {
   // A limit is a number that may be infinite, which is stored as null.
   void Limit(const char* key, double value) { json.Add(key, value); }
 
-  // A fixed field has the same value in every file of its format, and so needs no member.
+  // A fixed field has the same value in every file of its format, so the struct needs no member for
+  // it.
   void Fixed(const char* key, const auto& value) { json.Add(key, value); }
 
   // A derived member is not stored in this format. The reader sets it to `value`.
@@ -72,7 +77,8 @@ JsonObject FieldsToJson(const T& object, int64_t format) {
 }
 
 struct FieldReader {
-  // `others` are keys that the caller reads itself. Any further key is refused.
+  // ReadObject fills `object` from `json`, and refuses unknown keys. `others` lists extra keys to
+  // allow, because the caller reads them itself.
   template <typename T>
   static absl::Status ReadObject(const Json& json, T& object, int64_t format,
                                  std::vector<std::string> others = {}) {
@@ -127,7 +133,7 @@ struct FieldReader {
   absl::Status status = {};
 };
 
-// Stores a list of texts, or of structs that have a ForEachField.
+// This specialisation stores a list of strings, or of structs that have a ForEachField.
 template <typename T>
 struct Stored<std::vector<T>> {
   static auto Write(const std::vector<T>& list, int64_t format) {
@@ -154,7 +160,7 @@ struct Stored<std::vector<T>> {
   }
 };
 
-// Stores an enumeration by its names. Its values are 0 to `last`.
+// StoredByName stores an enumeration's value as its name. The values must run from 0 to `last`.
 template <typename Enum, auto name, Enum last>
 struct StoredByName {
   static std::string Write(Enum value, int64_t /*format*/) { return name(value); }
@@ -170,7 +176,8 @@ struct StoredByName {
   }
 };
 
-// A signed file's JSON without its last member, the signature. These bytes are what is signed.
+// SignedMembers returns a file's JSON without its last member, the signature. These are the bytes
+// that are signed.
 template <typename File>
 JsonObject SignedMembers(const File& file, int64_t format) {
   FieldWriter writer = {format};
@@ -179,8 +186,8 @@ JsonObject SignedMembers(const File& file, int64_t format) {
   return std::move(writer.json);
 }
 
-// Reads a signed file of a format from 1 to `newest`, and sets `format`. An unknown key is refused,
-// since no signature covers it.
+// ReadSignedFile reads a file whose format is from 1 to `newest`, and sets `format`. It refuses an
+// unknown key, since the signature does not cover such a key.
 template <typename File>
 absl::Status ReadSignedFile(const Json& json, int64_t newest, File& file, int64_t& format) {
   SP_ASSIGN_OR_RETURN(format, json.Get<int64_t>("format"));

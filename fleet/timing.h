@@ -1,4 +1,4 @@
-// A window's time limits, and what it tells of its progress.
+// A window's time limits, and its reports of progress.
 #pragma once
 
 #include <algorithm>
@@ -18,24 +18,28 @@ enum class Step { kWarmingUp, kSearching, kStopping, kVerifying };
 struct Activity {
   struct Participant {
     int64_t proofs = 0;
-    bool awaited = false;  // Whether the step still waits for it.
+    bool awaited = false;  // Whether the step is still waiting for this participant.
     bool down = false;     // Whether one of its provers is down now.
   };
 
   Step step;
-  absl::Duration elapsed;  // Since the step began. Stopping counts on from the search.
+  // `elapsed` is the time since the step began. In kStopping, it is the time since the search
+  // began.
+  absl::Duration elapsed;
   std::vector<Participant> participants;
 };
 
 inline constexpr absl::Duration kProgressInterval = absl::Milliseconds(250);
 
-// Work that is done in the grace counts, so by default the grace is at most 5% of the window.
+// DefaultGrace returns the grace period: the extra time for proofs to arrive after a window has
+// closed. A prover could go on working in that time, so it is at most 5% of the window.
 inline absl::Duration DefaultGrace(absl::Duration window) {
   return std::min(window / 20, absl::Seconds(5));
 }
 
-// The duration to give a round that is needed for so long. The prover then ends the round by itself
-// if we never stop it.
+// RoundDuration returns the duration to ask of a prover, for a round that we need for `needed`. The
+// prover then ends the round by itself if we never stop it. If `needed` is over a year, the round
+// gets no limit.
 inline std::optional<absl::Duration> RoundDuration(absl::Duration needed) {
   if (needed > absl::Hours(24 * 365)) return std::nullopt;
   return needed + absl::Seconds(1);
@@ -46,10 +50,11 @@ struct Timing {
   absl::Duration warm_up = absl::Minutes(1);
   // How long the window stays open. It closes sooner if no prover is left to wait for.
   absl::Duration window = absl::Minutes(5);
-  // How long after that a prover may deliver what it has found.
+  // How long a prover may still deliver its proofs after the window has closed.
   absl::Duration grace = DefaultGrace(window);
-  // How long to wait for a prover or a verifier that is down, once nothing else is left to do. A
-  // prover that has taken a round without a count is waited for until the window closes.
+  // How long to wait for a prover or a verifier that is down, once nothing else is left to do.
+  // There is one exception. If a prover has accepted a round that has no limit on its nonces, we
+  // wait for it until the window closes.
   absl::Duration patience = absl::Seconds(10);
   // How long all verdicts of a window may take.
   absl::Duration verify_timeout = absl::Minutes(10);

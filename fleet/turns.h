@@ -1,4 +1,5 @@
-// Shares a window's one thread between participants, whatever their provers send.
+// Turns shares a window's one thread fairly between the participants, however much their provers
+// send.
 #pragma once
 
 #include <cstddef>
@@ -11,16 +12,18 @@
 
 namespace spherepow::fleet {
 
-// A participant's turn ends when its provers have nothing more, or after kPollInterval. One whose
-// turn ran out joins a queue, from which each tick serves only one. So whatever the others send, a
-// participant that needs less than a turn is served in every tick, and the rest get equal turns.
+// In each tick, participants take turns. A turn ends when the participant's provers have nothing
+// more to handle, or after kPollInterval. A participant that uses up its turn joins a queue, and
+// each tick serves only one participant from that queue. So a quiet participant is served in every
+// tick, and the busy ones get equal turns.
 class Turns {
  public:
-  // `participants` has the participant of each prover, counted from 0.
+  // participants[i] is the index of the participant that prover i belongs to.
   Turns(std::span<const size_t> participants, Clock& clock);
 
-  // `attend` does one step for a prover, and returns whether it may have more to do at once. A tick
-  // takes at least kPollInterval, and sleeps for the rest of that.
+  // Tick gives out one set of turns. `attend` must do one step for a prover, and return whether
+  // more may be waiting. If the turns take less than kPollInterval, Tick sleeps for the rest of
+  // that time.
   void Tick(const std::function<bool(size_t prover)>& attend);
 
  private:

@@ -1,4 +1,5 @@
-// Has provers load a model before the window, and gives them nothing to work ahead on.
+// The warm-up makes provers load a model before the window opens. It does not let them start on the
+// work that counts.
 #pragma once
 
 #include <vector>
@@ -7,25 +8,27 @@
 
 namespace spherepow::fleet {
 
-// How one participant's warm-up went.
+// A WarmUpResult says how one participant's warm-up went.
 struct WarmUpResult {
-  double said_rate = 0;            // The nonces a second that its provers say that they do, or 0.
-  absl::Duration time = {};        // How long its slowest prover took to get ready, or was tried.
-  bool late = false;               // Whether a prover answered, but was not ready in time.
-  absl::Duration round_trip = {};  // The time that its farthest prover needs to answer a call.
+  double said_rate = 0;      // The total rate that its provers report, in nonces a second, or 0.
+  absl::Duration time = {};  // How long we waited for its slowest prover.
+  bool late = false;         // Whether a prover answered, but was not ready in time.
+  absl::Duration round_trip = {};       // The time that its farthest prover needs to answer a call.
   std::vector<ProverStatus> said = {};  // What each of its provers last said of itself.
 };
 
-// Has each prover load the model of the window's block hash, and search under a key that does not
-// count until all its devices have done a batch. The prover then keeps the model and waits. Returns
-// when all are ready or timing.warm_up has passed. After an interruption the provers are stopped.
+// WarmUp makes each prover load the model of the window's block hash. The prover searches with a
+// dummy public key until each of its devices has done a batch. It then keeps the model and waits.
+// WarmUp returns when all provers are ready, or when timing.warm_up has passed. After an
+// interruption it stops the provers.
 //
-// The provers learn the block hash early, so the window's keys must be secrets.
+// The provers learn the block hash early, so the window's real public keys must stay secret until
+// the window opens.
 std::vector<WarmUpResult> WarmUp(const Terms& terms, Window window, const Fleet& fleet,
                                  const Timing& timing);
 
-// Has the provers search under a key that does not count, until `done` returns true. A burn-in uses
-// this so that the cards stay under load while they wait for the verifier.
+// KeepBusy makes the provers search with a dummy public key, until `done` returns true. A burn-in
+// uses this to keep the cards under load while it waits for the verifier.
 void KeepBusy(const Terms& terms, const std::string& block_hash, const Fleet& fleet, Timing timing,
               CancelCheck done);
 

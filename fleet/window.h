@@ -1,4 +1,5 @@
-// Runs one window on a fleet: commits to the seeds, gathers the proofs, and has them judged.
+// These functions run one window on a fleet. They commit to the seeds that will draw the samples,
+// gather the proofs, and have the samples verified.
 #pragma once
 
 #include <cstdint>
@@ -18,33 +19,37 @@ struct WindowPlan {
   Shape shape;
   Profile profile = Profile::kSealed;
   int64_t sample_size = kDefaultSampleSize;
-  int64_t max_proofs = kMaxProofs;  // How many proofs are taken from one participant.
+  int64_t max_proofs = kMaxProofs;  // The most proofs that we accept from one participant.
   Timing timing = {};
-  std::vector<int64_t> own_max_proofs = {};  // If not empty, each participant's max_proofs.
+  // `own_max_proofs` is empty, or has a limit for each participant that replaces max_proofs.
+  std::vector<int64_t> own_max_proofs = {};
   bool recheck = false;  // Whether the provers are to compute each proof twice before they send it.
 };
 
-// What has just become final in a window, and may be published.
+// A Milestone says which part of a window has just become final, and may be published.
 enum class Milestone {
-  kCommitted,  // The block hash and the commitments. No prover has been given its round.
-  kClosed,     // The digests. No seed has been revealed.
+  kCommitted,  // The block hash and the commitments are final. No prover has its round yet.
+  kClosed,     // The digests of the proofs are final. No seed has been revealed yet.
 };
 
-// The terms that a record states for windows of this plan.
+// TermsOf returns the terms that a record states for windows of this plan.
 Terms TermsOf(const WindowPlan& plan, const Fleet& fleet);
 
-// A block hash that nobody can predict. Under `sealed` it also closes the leak (docs/security.md).
+// FreshBlockHash returns a block hash that nobody can predict. Under the profile `sealed`, it picks
+// one for which ClosesTheLeak is true (docs/security.md explains the leak).
 absl::StatusOr<std::string> FreshBlockHash(const WindowPlan& plan);
 
-// Fills in a window that has its block hash and height, and each participant's key, r_target and
-// count. Returns each prover's assignment, in the fleet's order and without its proofs. The fleet
-// needs a verifier. A prover's or a verifier's fault is noted in the window, and is never an error.
+// RunWindow runs a window and fills in `window`. The caller must first set the block hash and
+// height, and each entry's public_key, r_target and count. The fleet must have a verifier.
+// RunWindow returns each prover's assignment, in the fleet's order and without its proofs. A fault
+// of a prover or of a verifier is noted in the window, and is never an error.
 //
-// An interruption before the window is Cancelled. One in the window cuts it short, and what came
-// until then is judged. One in the ballot leaves the rest unverified.
+// An interruption before the window opens gives Cancelled. An interruption during the window closes
+// it early, and the proofs so far are judged. An interruption during the vote leaves the remaining
+// samples unverified.
 //
-// The work is done on the caller's thread, at a cost for each prover that does not depend on their
-// number.
+// RunWindow works on the caller's thread. Its cost for each prover stays the same however many
+// provers there are.
 absl::StatusOr<std::vector<Assignment>> RunWindow(
     const WindowPlan& plan, const Fleet& fleet, const SigningKey& key, Window& window,
     const std::function<void(Milestone)>& publish = {});

@@ -1,5 +1,5 @@
-// From the windows of a burn-in to its results (docs/burn-in.md). The auditor decides by these
-// rules and a replay checks by them, so their results are part of the record's format.
+// These rules combine the results of a burn-in's windows into one result (docs/burn-in.md). The
+// auditor and a replay both apply them, so changing a rule changes the record's format.
 #pragma once
 
 #include <cstddef>
@@ -9,23 +9,26 @@
 
 namespace spherepow::audit {
 
-// Undecided windows decide a result only if they are more than this share of all windows.
+// A window is undecided if its result is `down` or `inconclusive`. A host or a card can still pass
+// if at most this share of its windows is undecided.
 inline constexpr double kMostUndecidedShare = 0.05;
 
-// What all the windows of one card, or of one host, add up to.
+// A Tally sums up all the windows of one card, or of one host.
 struct Tally {
-  // The worst failure, if any window failed. Otherwise `pass`, unless too many were undecided.
+  // The result is `pass` if no window failed and few enough were undecided. Otherwise it is the
+  // worst result of any window.
   Result result = Result::kPass;
-  size_t window = 0;  // The first window that had this result.
-  int64_t failed = 0;
-  int64_t undecided = 0;  // The windows that were `down` or `inconclusive`.
+  size_t window = 0;      // The index of the first window that had the worst result.
+  int64_t failed = 0;     // How many windows failed.
+  int64_t undecided = 0;  // How many windows were undecided.
 };
 
-// A window in which the host did not list the card is undecided for that card.
+// TallyOfCard sums up the windows of history.devices[device]. A window in which the host did not
+// list that card counts as undecided.
 Tally TallyOfCard(const History& history, size_t device);
 
-// Without a claim nothing says how many cards a host must have. So a window that lacks a card which
-// another window had is undecided.
+// TallyOfHost sums up the host's windows. If the host has no claim, nothing says how many cards it
+// must have. In that case a window counts as undecided if it lacks a card that another window had.
 Tally TallyOfHost(const History& history, const Claim& claim);
 
 }  // namespace spherepow::audit

@@ -1,4 +1,4 @@
-// Adds windows to a burn-in's record, and chooses the few whose proofs are kept.
+// This code adds windows to a burn-in's record, and chooses the few whose proofs are kept.
 #pragma once
 
 #include <cstddef>
@@ -8,15 +8,19 @@
 
 namespace spherepow::audit {
 
-// How many windows of one host keep their proofs. A large fleet keeps fewer, to bound its record.
+// Keeping says how many windows of each host keep their proofs. A fleet of more than 8 hosts keeps
+// fewer, to limit the size of its record.
 struct Keeping {
   explicit Keeping(size_t hosts) : drawn(hosts <= 8 ? 3 : 1), failing(hosts <= 8 ? 6 : 2) {}
 
-  int64_t drawn;    // The windows that are drawn at random.
-  int64_t failing;  // The windows that first gave the host, or one of its cards, a worse result.
+  // This many windows are drawn at random.
+  int64_t drawn;
+  // Up to this many more are kept as evidence of a failure. Each is a window in which the host, or
+  // one of its cards, failed worse than in any earlier window.
+  int64_t failing;
 };
 
-// Adds a signed audit as each host's next window, and brings each host's result up to date.
+// AddWindow adds a signed audit as each host's next window, and updates each host's result.
 void AddWindow(const Audit& audit, BurnIn& burn_in);
 
 }  // namespace spherepow::audit

@@ -1,6 +1,6 @@
-// A burn-in with its results, and its signed file (docs/burn-in.md). A burn-in is a row of audits,
-// which are called its windows. The record has every window's figures, but the proofs of only a
-// few.
+// A burn-in with its results, and its signed file (docs/burn-in.md). A burn-in is a series of
+// audits, which are called its windows. The record has the figures of every window, but the proofs
+// of only a few.
 #pragma once
 
 #include <cstddef>
@@ -16,10 +16,10 @@ namespace spherepow::audit {
 
 inline constexpr int64_t kBurnInFormat = 1;
 
-// A window whose proofs are kept, so that a replay can check it.
+// A KeptWindow is a window whose proofs are kept, so that a replay can check it.
 struct KeptWindow {
-  int64_t window = 0;  // The window's place in the host's history, from 0.
-  bool drawn = false;  // Whether it was drawn at random. Otherwise it is kept because it failed.
+  int64_t window = 0;  // The window's index in the host's history, from 0.
+  bool drawn = false;  // True if the window was drawn at random, false if it is kept for a failure.
   Audit audit = {};    // The host's extract of that window (audit/extract.h).
 };
 
@@ -27,8 +27,10 @@ struct BurnInHost {
   std::string name;
   Result result = Result::kInconclusive;
   History history = {};
-  std::vector<KeptWindow> kept = {};  // There is at least one, and it has the host's claim.
-  // The warnings of the latest window. They may name other hosts, so an extract has none.
+  // A host has at least one kept window. The host's claim is read from there.
+  std::vector<KeptWindow> kept = {};
+  // These are the warnings of the latest window. They may name other hosts, so an extract leaves
+  // them out.
   std::vector<std::string> warnings = {};
 };
 
@@ -38,30 +40,35 @@ struct BurnIn {
   std::string version = {};  // The auditor's version of spherepow.
   double asked_seconds = 0;  // The value of --for.
   double seconds = 0;        // How long the burn-in has run.
-  bool finished = false;     // Whether it ran for all of asked_seconds.
+  bool finished = false;     // Whether the burn-in ran for all of asked_seconds.
   std::vector<BurnInHost> hosts = {};
-  int64_t cut_from = 0;  // If the record is an extract, the number of hosts in the whole. Else 0.
-  std::vector<std::string> extracts =
-      {};                      // The signature of each host's extract; none in an extract.
+  // `cut_from` is 0 in a whole record. In an extract, it is the number of hosts that the whole
+  // record has.
+  int64_t cut_from = 0;
+  // `extracts` has the signature of each host's extract. It is empty in an extract.
+  std::vector<std::string> extracts = {};
   std::string signature = {};  // The signature of SignedText.
 };
 
-// Returns the record's JSON without its signature. The bytes are part of the format.
+// SignedText returns the text that is signed: the record's JSON without its signature. Its exact
+// bytes are part of the format.
 std::string SignedText(const BurnIn& burn_in);
+// RecordText returns the contents of the record's file, with the signature.
 std::string RecordText(const BurnIn& burn_in);
 
-// Returns a window's figures as the record has them.
+// FiguresText returns a window's figures as JSON, exactly as the record stores them.
 std::string FiguresText(const WindowFigures& window);
 
-// Whether a record's JSON is a burn-in's, and not a single audit's.
+// IsBurnIn returns true for the record of a burn-in, and false for the record of a single audit.
 bool IsBurnIn(const Json& json);
 
-// Reads a record's JSON. A record of the wrong form gives InvalidArgument, which names the field.
-// CheckBurnIn says whether the contents are true.
+// BurnInFromJson reads a record's JSON. A malformed record gives InvalidArgument, which names the
+// field. Call CheckBurnIn to learn whether the contents are true.
 absl::StatusOr<BurnIn> BurnInFromJson(const Json& json);
 
-// These do for a burn-in what the functions in audit/extract.h do for an audit.
+// SignWithExtracts signs the burn-in, and each host's extract of it (see audit/extract.h).
 absl::Status SignWithExtracts(const fleet::SigningKey& key, BurnIn& burn_in);
+// Extract returns a signed burn-in of that one host. `burn_in` must be a whole, signed record.
 BurnIn Extract(const BurnIn& burn_in, size_t host);
 
 }  // namespace spherepow::audit

@@ -1,4 +1,4 @@
-// Checks that a burn-in could have written a record (docs/burn-in.md).
+// The checks that a replay makes on a burn-in's record (docs/burn-in.md).
 #pragma once
 
 #include "absl/status/status.h"
@@ -6,9 +6,12 @@
 
 namespace spherepow::audit {
 
-// Checks the signature, each kept window by CheckAudit, and that each host's result follows from
-// its windows. DataLoss names the first thing that is false. The caller recomputes the samples of
-// the kept windows, as it does an audit's. The figures of the other windows are the signer's word.
+// CheckBurnIn checks the signature, runs CheckAudit on each kept window, and checks that each
+// host's result follows from its windows. If a check fails, it returns DataLoss and names the first
+// thing that is false.
+//
+// CheckBurnIn recomputes no proofs. The caller does that for the kept windows, as for a single
+// audit. The other windows have no proofs, so their figures must be taken on trust from the signer.
 absl::Status CheckBurnIn(const BurnIn& burn_in, const fleet::PublicKey& signer);
 
 }  // namespace spherepow::audit

@@ -6,8 +6,8 @@
 
 namespace spherepow::audit {
 
-// The burn-in must pass CheckBurnIn. It must also outlive the summary, which points to its
-// histories.
+// Summarise puts a burn-in's results into words. The burn-in must pass CheckBurnIn. It must also
+// outlive the summary, because the summary points to its hosts' histories.
 Summary Summarise(const BurnIn& burn_in);
 
 }  // namespace spherepow::audit

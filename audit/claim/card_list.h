@@ -11,11 +11,13 @@
 namespace spherepow::audit {
 
 struct CardList {
-  std::vector<JsonObject> lines;  // One for each kind of card, and one for a claim's bare rate.
-  std::string text;               // The same for a terminal.
+  // `lines` is the output for --json. It has one line for each kind of card, and one more if the
+  // claim has a bare rate such as "1400TOPS".
+  std::vector<JsonObject> lines;
+  std::string text;  // `text` is the same list for a terminal.
 };
 
-// Lists the cards of the claim, or else the whole table.
+// ListCards lists the cards that the claim names. Without a claim, it lists the whole table.
 CardList ListCards(const std::optional<Claim>& claim, size_t width);
 
 }  // namespace spherepow::audit

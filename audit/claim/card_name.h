@@ -1,5 +1,5 @@
-// Reads the name of a card, with its count and its size, as sellers, schedulers and drivers spell
-// it.
+// These functions read the name of a card, with its count and its memory size. They accept the
+// spellings of sellers, schedulers and drivers.
 #pragma once
 
 #include <cstdint>
@@ -20,14 +20,16 @@ struct CountedCards {
   friend bool operator==(const CountedCards&, const CountedCards&) = default;
 };
 
-// Reads a name such as "8x H100 SXM5 80GB" or "gpu:a100:4". Every word must fit one row of the
-// table. The message of an InvalidArgument is a clause that says what was not understood.
+// ReadCardName reads a name such as "8x H100 SXM5 80GB" or "gpu:a100:4". All its words must fit the
+// same row of the table of cards. If they do not, it returns InvalidArgument with a clause that
+// says what was not understood.
 absl::StatusOr<CountedCards> ReadCardName(std::string_view name);
 
-// Whether a driver's name for a card says that it is of this kind from the table.
+// IsNameOf returns whether `reported_name`, a driver's name for a card, names this kind of card.
+// `kind` is a row of the table.
 bool IsNameOf(const CardKind& kind, std::string_view reported_name);
 
-// Reads the count of some cards, which is a whole number from 1 to kMostClaimedCards.
+// ReadCardCount reads a number of cards, which must be a whole number from 1 to kMostClaimedCards.
 absl::StatusOr<int64_t> ReadCardCount(std::string_view digits);
 
 }  // namespace spherepow::audit

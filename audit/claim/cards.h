@@ -7,14 +7,16 @@
 
 namespace spherepow::audit {
 
-// The version of the table and of the grammar of claims, which each record stores. A replay reads a
-// record's claims by that record's version. So a change to a figure, or to the meaning of a claim,
-// needs a new version, and the old one must stay readable, as version 1 is in first_claims.h.
+// kCardTable is the version of the table and of the grammar of claims. Each record stores this
+// version, and a replay reads the record's claims by it. So any change to a figure, or to the
+// meaning of a claim, needs a new version. Old versions must stay readable: first_claims.h keeps
+// version 1.
 inline constexpr int64_t kCardTable = 2;
 
-// The two marks for one figure, before the tolerance. A card passes if it reaches `pass`, and is
-// slow if it stays under `slow`. They are equal for a figure that we have measured or that a claim
-// states, and both are 0 for a figure that is not judged.
+// Marks are the two thresholds for one figure of a card, such as its rate. The audit's tolerance
+// has not been taken off them. A card passes if it reaches `pass`, and is slow if it stays under
+// `slow`. The two are equal if we have measured that kind of card, or if the claim states the
+// figure. Both are 0 if the figure is not judged.
 struct Marks {
   double pass = 0;
   double slow = 0;
@@ -22,38 +24,39 @@ struct Marks {
   friend bool operator==(const Marks&, const Marks&) = default;
 };
 
-// A kind of card, from the table or as a claim describes it.
+// A CardKind is a row of the table, or a card that a claim describes by its figures.
 struct CardKind {
   std::string name = {};
   Marks tops = {};           // The int8 rate at the preset `audit`.
-  int64_t memory_bytes = 0;  // The card's size, or 0 if its memory is not judged.
-  Marks bandwidth = {};      // In bytes a second.
+  int64_t memory_bytes = 0;  // The card's memory size, or 0 if its memory is not judged.
+  Marks bandwidth = {};      // The memory bandwidth, in bytes a second.
   bool estimated = false;    // Whether its marks come from the maker's figures alone.
 
-  // Only a card of the table has the remaining members.
+  // The remaining members are set only for a card from the table.
   double peak_tops = 0;       // The maker's figure for dense int8 products, or 0 if unknown.
   double peak_bandwidth = 0;  // The maker's figure, or 0 if unknown.
   std::string engines = {};   // The engines that `tops` assumes, such as "ampere or cuda".
-  std::string kernels = {};   // The kernels that it assumes, as a device's name gives them.
+  std::string kernels = {};   // The kernels that `tops` assumes, as they appear in a device's name.
 
+  // is_described is true if a claim gave this card's figures, rather than a name from the table.
   bool is_described() const { return engines.empty(); }
   bool has_memory() const { return memory_bytes > 0 || bandwidth.pass > 0; }
 
   friend bool operator==(const CardKind&, const CardKind&) = default;
 };
 
-// A row of the table. Its words are in lower case, with a space between two.
+// A ListedCard is a row of the table. Its words are in lower case, separated by spaces.
 struct ListedCard {
   CardKind kind;
   std::string needed_words;    // A name for this card has all of these words.
-  std::string optional_words;  // It may have these words too, and no others.
+  std::string optional_words;  // The name may have these words too, and no others.
 };
 
-// Where a name fits several rows, it means the first. So an SXM card stands before its other forms,
-// and a small card before a large one.
+// CardTable returns the rows. A name that fits several rows means the first of them. So an SXM card
+// is listed before its other forms, and a small card before a large one.
 std::span<const ListedCard> CardTable();
 
-// The size of the smallest data set that shows a card of `memory_bytes`.
+// MemoryBar returns how many bytes of data a card must hold to pass as a card of `memory_bytes`.
 int64_t MemoryBar(int64_t memory_bytes);
 
 }  // namespace spherepow::audit

@@ -1,4 +1,4 @@
-// What a host is said to have, and the grammar of such claims (docs/audit.md).
+// A claim says what hardware a host should have. This file reads claims (docs/audit.md).
 #pragma once
 
 #include <cstdint>
@@ -13,25 +13,30 @@
 namespace spherepow::audit {
 
 struct Claim {
-  std::string text = {};  // As it was given. Empty: nothing is claimed.
-  double tops = 0;        // The host's total rate: its bare rates, and its cards' marks for a pass.
-  double slow_tops = 0;   // The same with its cards' marks for slow.
-  bool estimated = false;                // Whether it names a card that we have not measured.
-  std::vector<CountedCards> cards = {};  // Each kind once. A bare rate names no card.
+  std::string text = {};  // The claim as the user gave it. It is empty if nothing is claimed.
+  // `tops` is the host's total claimed rate. It adds up any bare rates, such as "1400TOPS", and the
+  // `pass` mark of each claimed card (see Marks).
+  double tops = 0;
+  // `slow_tops` is the same sum, but with each card's `slow` mark.
+  double slow_tops = 0;
+  bool estimated = false;  // Whether the claim names a card that we have not measured.
+  // `cards` lists each kind of card once. A bare rate adds nothing to it.
+  std::vector<CountedCards> cards = {};
 
   int64_t card_count() const;
-  bool names_memory() const;  // Whether one of its cards has a size or a bandwidth.
+  bool names_memory() const;  // Whether a claimed card has a memory size or a bandwidth.
 
   friend bool operator==(const Claim&, const Claim&) = default;
 };
 
-// Reads one part, or several with "+" or "," between them. A part names cards ("8xH100"), describes
-// them ("2x(1300TOPS,80GB,2500GB/s)"), or is a bare rate ("1400TOPS"). InvalidArgument names
-// `field`, and says what was not understood.
+// ParseClaim reads a claim of one or more parts, joined by "+" or ",". A part names cards
+// ("8xH100"), describes them ("2x(1300TOPS,80GB,2500GB/s)"), or is a bare rate ("1400TOPS"). A bad
+// claim gives InvalidArgument, which names `field` and says what was not understood.
 absl::StatusOr<Claim> ParseClaim(std::string_view field, std::string_view text);
 
-// What a record's claim meant under that record's version of the table. Empty text claims nothing.
-// The result is empty if that version refuses the text, or if there is no such version.
+// ReadRecordedClaim reads a record's claim by version `card_table` of the table of cards. Empty
+// text gives a Claim that claims nothing. It returns nullopt if that version refuses the text, or
+// if there is no such version.
 std::optional<Claim> ReadRecordedClaim(int64_t card_table, std::string_view text);
 
 }  // namespace spherepow::audit

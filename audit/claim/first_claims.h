@@ -1,5 +1,5 @@
-// Version 1 of the table of cards and of the grammar of claims, by which audit records of format 1
-// were written. In that version every claim means only a total rate. It must never change.
+// Version 1 of the table of cards and of the grammar of claims. Audit records of format 1 were
+// written with this version, so it must never change. In it, a claim means only a total rate.
 #pragma once
 
 #include <optional>
@@ -9,7 +9,8 @@
 
 namespace spherepow::audit {
 
-// The claim has no cards. Empty if version 1 refused the text.
+// ReadFirstClaim returns a claim that has a total rate and no cards. It returns nullopt if version
+// 1 refuses the text.
 std::optional<Claim> ReadFirstClaim(std::string_view text);
 
 }  // namespace spherepow::audit

@@ -1,4 +1,4 @@
-// Gives each of a claim's cards a card of its own.
+// The matching of a host's real cards with the cards that its claim names.
 #pragma once
 
 #include <cstddef>
@@ -9,9 +9,12 @@
 
 namespace spherepow::audit {
 
-// Returns the kind that each card stands for, if any. Kind k has places[k] places, and card c costs
-// costs[c][k] in one of them. As many places are filled as can be, and the highest cost is as low
-// as it can be. Records depend on the very choice, which must not change.
+// Match returns, for each real card, the index of the claimed kind that it is matched with. A card
+// that is left over gets nullopt. The claim has places[k] cards of kind k, and matching real card c
+// with kind k costs costs[c][k].
+//
+// Match fills as many places as it can, and keeps the highest cost as low as it can. Stored records
+// depend on which of several equally good matchings it picks, so that choice must not change.
 std::vector<std::optional<size_t>> Match(std::span<const std::vector<int>> costs,
                                          std::vector<int64_t> places);
 

@@ -1,4 +1,6 @@
-// What an audit's proof of memory leaves behind: each prover's data sets and chain (docs/audit.md).
+// The evidence of an audit's proof of memory (docs/audit.md). Each device fills its memory with a
+// data set. Its prover then sends a chain of links, and each link holds proofs that the devices
+// have read their data.
 #pragma once
 
 #include <cstdint>
@@ -10,68 +12,73 @@
 
 namespace spherepow::audit {
 
-// About how many bytes of a record one card's proofs in one link take.
+// One card's proofs in one link take about this many bytes of a record.
 inline constexpr int64_t kBytesOfStoredLink = 15 * memory::kExpectedProofs;
 
-// One device's part in a chain. Its texts are short and plain ASCII.
+// A DataSet describes one device's part in a chain. Its texts are short and plain ASCII.
 struct DataSet {
-  // These are the prover's word. A device has either items and a quota, or an obstacle.
+  // The prover reports these five members, and they are not proven. A device that holds a data set
+  // has `items` and a `quota`. Any other device has an `obstacle`, which says why it holds none.
   int64_t items = 0;
   int64_t quota = 0;
   Obstacle obstacle = Obstacle::kNone;
   std::string problem = {};
   double busy_seconds = 0;
 
-  int64_t late_proofs = 0;  // Its proofs that came after the grace, and so do not count.
-  // The link and the nonce of the first false proof in its sample, or −1.
+  int64_t late_proofs = 0;  // How many proofs came after the grace period. They do not count.
+  // These two locate the first false proof in the device's sample. They are −1 if there is none.
   int64_t false_link = -1;
   int64_t false_nonce = -1;
 };
 
-// One prover's part in the window. Its devices are the host's cards from `first_card` on.
+// A Chain is one prover's part in the proof of memory. The prover's devices are the host's cards
+// from index `first_card` on.
 struct Chain {
   int64_t host = 0;
   int64_t first_card = 0;
-  // The seeds are secrets in hexadecimal. The plan has their SHA-256.
+  // The two seeds are secrets, in hexadecimal. The chain's memory::Plan has their SHA-256 hashes.
   std::string data_seed = {};
   std::string chain_seed = {};
   bool ready = false;                   // Whether the prover said what its devices hold.
-  double ready_seconds = 0;             // How long that took, or was waited for.
-  std::vector<DataSet> data_sets = {};  // One for each of its devices.
+  double ready_seconds = 0;             // How long we waited for the prover to say so.
+  std::vector<DataSet> data_sets = {};  // One for each of the prover's devices.
 
   std::vector<memory::Link> links = {};  // The links that came in time.
-  double seconds = 0;                    // When the last of them came, from the window's opening.
-  double doubt_seconds = 0;              // How much of the window is in doubt (fleet/attendance.h).
-  bool down = false;                     // Whether the prover could not be reached, or fell silent.
-  std::string problem = {};              // Why it may not have delivered everything.
-  fleet::Outcome verdict = fleet::Outcome::kNone;  // kNone without links.
+  // `seconds` is the time from the window's opening until the last of `links` came.
+  double seconds = 0;
+  // `doubt_seconds` is how long we may have missed the prover's work (fleet/attendance.h).
+  double doubt_seconds = 0;
+  bool down = false;         // Whether the prover could not be reached, or fell silent.
+  std::string problem = {};  // Why the prover may not have delivered everything.
+  fleet::Outcome verdict = fleet::Outcome::kNone;  // The verdict is kNone if no link came.
 };
 
-// The time in which all provers walk their chains.
+// The MemoryWindow is the time in which all provers produce their chains.
 struct MemoryWindow {
-  double seconds = 0;         // The window's length, or 0 if the audit was to prove no memory.
-  double paused_seconds = 0;  // How long we were not listening.
-  // Whether the user ended the proof of memory, or kept it from starting.
+  double seconds = 0;         // The window's length, or 0 if no proof of memory was wanted.
+  double paused_seconds = 0;  // How long the auditor itself was paused.
+  // `interrupted` is true if the user interrupted the audit before or during the proof of memory.
   bool interrupted = false;
-  std::vector<Chain> chains = {};  // In the fleet's order, for the provers that were asked.
+  std::vector<Chain> chains = {};  // One for each prover that was asked, in the fleet's order.
 };
 
-// Returns the length of the memory's window, which is usually a quarter of the forward pass's. The
-// window costs each host one round trip, so it is longer if the farthest host needs that.
+// MemorySeconds returns the length of the memory window. That is usually a quarter of the window in
+// which the rate is measured. `round_trip` is the network delay to the farthest host and back. Each
+// host loses one such delay from the window, so a long delay makes the window longer.
 double MemorySeconds(const fleet::Terms& terms, absl::Duration round_trip);
 
-// The terms of a memory window of so many seconds. Records depend on these rules, which must not
-// change.
+// MemoryTerms are the limits that follow from the length of a memory window. Stored records depend
+// on how they are computed, so that must not change.
 struct MemoryTerms {
   MemoryTerms(const fleet::Terms& terms, double window_seconds);
 
   double seconds;
   double grace_seconds;
-  int64_t links;        // How many links a prover may walk in that time.
+  int64_t links;        // The most links that a prover may send in the window.
   int64_t sample_size;  // How many proofs of each card are checked.
 };
 
-// The chain's plan, which has only the devices with a data set.
+// PlanOf returns the chain's plan. The plan includes only the devices that hold a data set.
 memory::Plan PlanOf(const MemoryTerms& terms, const Chain& chain);
 
 }  // namespace spherepow::audit

@@ -1,5 +1,5 @@
-// From an audit's chains to what each card has proven of its memory. The auditor decides by these
-// rules and a replay checks by them, so their results are part of the record's format.
+// These rules derive from an audit's chains what each card has proven of its memory. The auditor
+// and a replay both apply them, so changing a rule changes the record's format.
 #pragma once
 
 #include <cstddef>
@@ -14,27 +14,31 @@
 namespace spherepow::audit {
 
 struct MemoryFinding {
-  bool asked = false;
+  bool asked = false;     // Whether the card was asked to prove its memory.
   bool occupied = false;  // Whether other programs hold too much of the card's memory.
-  std::optional<int64_t> declared_bytes = {};  // The data set that it says that it can hold.
+  // `declared_bytes` is the size of the data set that the prover says the card can hold.
+  std::optional<int64_t> declared_bytes = {};
   bool sent_false_proof = false;
-  bool host_is_fraud = false;  // Whether any of its host's cards sent a false proof of memory.
+  bool host_is_fraud = false;  // Whether any card of the same host sent a false proof of memory.
 
-  // These figures are 0 unless its chain proves memory.
+  // These four figures are 0 unless the card has proven memory. CardFinding describes them.
   int64_t bytes = 0;
   int64_t bytes_low = 0;
   double bandwidth = 0;
   double bandwidth_low = 0;
 
-  // The upper end credits the card with the time in which it waited for its prover's other cards.
+  // `bandwidth_high` is the upper end of the bandwidth's interval. Time in which the card waited
+  // for its prover's other cards is not counted against it.
   double bandwidth_high = std::numeric_limits<double>::infinity();
-  double doubt = 1;  // The share of the window that is in doubt.
+  double doubt = 1;  // The share of the window in which we may have missed the card's work.
   bool down = false;
-  // A clause without its subject, on why the card proved no memory or was held up. Safe to print.
+  // `problem` says why the card proved no memory, or was delayed. It is a clause without its
+  // subject, and is safe to print.
   std::string problem = "was not asked to prove its memory";
 };
 
-// One finding for each of the host's cards. The audit's chains must pass CheckChains.
+// JudgeMemory returns one finding for each of the host's cards. The audit's chains must pass
+// CheckChains.
 std::vector<MemoryFinding> JudgeMemory(const Audit& audit, size_t host);
 
 }  // namespace spherepow::audit

@@ -12,28 +12,33 @@
 
 namespace spherepow::audit {
 
-// Fills in one chain from what its prover sends. A session trusts nothing that it is told, and
-// gives no second try. Destroying it makes the prover free its memory. For one thread.
+// A MemorySession fills in one chain from what its prover sends. It trusts nothing that it is told,
+// and never retries a call. Destroying the session makes the prover free its memory. Use it from
+// one thread only.
 class MemorySession {
  public:
-  // Asks the prover for its data sets. The chain has its seeds, and a blank data set for each
-  // device.
+  // The constructor asks the prover to make its data sets. `chain` must already have its seeds, and
+  // a blank DataSet for each device.
   MemorySession(const fleet::Link& link, const MemoryTerms& terms, Chain& chain,
                 HoldRequest request);
 
-  // Takes the prover's reply on its data sets, if it has come. `elapsed` is the time since asking.
+  // AwaitDataSets handles the prover's reply about its data sets, if that has come. It does not
+  // block. `elapsed` is the time since the prover was asked.
   void AwaitDataSets(absl::Duration elapsed);
   bool is_making() const { return hold_ && !chain_.ready; }
 
-  // Gives the prover the chain's seed, if it is ready. The schedule must outlive the session's use.
+  // StartWalking sends the chain's seed to the prover, which starts the chain. It does nothing if
+  // the prover is not ready. `schedule` must stay alive while the session is used.
   void StartWalking(const fleet::Schedule& schedule);
-  // Takes at most one message of the chain, and returns whether one came.
+  // Advance handles at most one message of the chain, and returns whether one came.
   bool Advance();
   bool is_walking() const { return walk_ != nullptr; }
 
+  // Conclude completes the chain. Call it once, when the window is over.
   void Conclude();
 
-  // What the prover said of each device that failed a check, or else empty.
+  // `faults` has one string for each device. The string is empty, unless the prover reported that
+  // the device failed a check.
   const std::vector<std::string>& faults() const { return faults_; }
 
  private:
@@ -50,8 +55,8 @@ class MemorySession {
   const fleet::Schedule* schedule_ = nullptr;
   fleet::Attendance attendance_;
   int64_t late_links_ = 0;
-  int64_t proofs_ = 0;    // All that it has sent.
-  bool drained_ = false;  // Whether the chain's stream has ended well.
+  int64_t proofs_ = 0;    // How many proofs the prover has sent in all.
+  bool drained_ = false;  // Whether the chain's stream has ended without an error.
   Call<HoldReply> hold_;
   Call<WalkReply> walk_;
 };

@@ -1,4 +1,5 @@
-// Runs an audit's proof of memory: the data sets, one window for all chains, and their checks.
+// These functions run an audit's proof of memory. The provers make their data sets, then all send
+// their chains in one window, and then the chains are checked (see evidence.h).
 #pragma once
 
 #include <functional>
@@ -17,12 +18,13 @@ using ChainChecker = std::function<absl::StatusOr<memory::ChainFinding>(
 
 struct MemoryPlan {
   bool wanted = true;
-  int threads = 0;  // The threads that check walks, or 0 for one on each usable core.
+  int threads = 0;  // How many threads check the chains. 0 means one for each usable core.
   ChainChecker check = memory::CheckChain;
   std::function<void(const std::string&)> progress = [](const std::string&) {};
 };
 
-// A prover, whose devices are a host's cards from `first_card` on.
+// CardsOfProver says which cards a prover has: `count` of the host's cards, from index `first_card`
+// on.
 struct CardsOfProver {
   const fleet::Link* link;
   int64_t host;
@@ -30,21 +32,25 @@ struct CardsOfProver {
   int64_t count;
 };
 
-// Whether an audit that proves memory asks this device. A GPU is always asked, and a CPU only if
-// the claim describes a card with memory.
+// IsAskedForMemory returns whether the proof of memory includes this device. A GPU is always
+// included. A CPU is included only if the claim describes a card by its figures, with a memory
+// size.
 bool IsAskedForMemory(const Claim& claim, const ReportedDevice& device);
 
-// Has the provers walk their chains, and fills in audit.memory but for the verdicts. A device that
-// its prover then calls faulty is marked so. The audit needs its cards, its evidence and
-// memory.seconds. A prover's fault is part of the result, and never an error.
+// GatherMemory collects the provers' chains. It fills in all of audit.memory except the verdicts.
+// If a prover reports a faulty device meanwhile, that device is marked as faulty.
+//
+// The audit must already have its cards, its evidence and memory.seconds. A prover's fault is part
+// of the result, and is never an error.
 absl::Status GatherMemory(const MemoryPlan& plan, std::span<const CardsOfProver> provers,
                           const fleet::Timing& timing, Audit& audit);
 
-// Repeats a sample of each chain's walks, and gives each chain its verdict. No prover is called.
+// CheckMemory recomputes a sample of each chain's proofs, and gives each chain its verdict. It
+// calls no prover.
 void CheckMemory(const MemoryPlan& plan, const CancelCheck& interrupted, Audit& audit);
 
-// Repeats the first `sample_size` walks of each card's sample, and sets the chain's verdict and its
-// data sets' false proofs.
+// CheckSample checks one chain. It recomputes the first `sample_size` proofs of each card's sample.
+// It then sets the chain's verdict, and the false_link and false_nonce of each data set.
 absl::Status CheckSample(const MemoryPlan& plan, const Audit& audit, int64_t sample_size,
                          const CancelCheck& cancelled, Chain& chain);
 

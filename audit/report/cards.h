@@ -7,10 +7,11 @@
 
 namespace spherepow::audit {
 
-// Returns a row for each of the host's cards, with its three figures against their bars.
+// CardRows returns a row for each of the host's cards. The row compares the card's rate, memory
+// size and bandwidth with what it must reach.
 std::string CardRows(const HostSummary& shown, double tolerance);
 
-// Returns a tile for each host, with a square for each of its cards.
+// Overview returns a tile for each host, with a square for each of its cards.
 std::string Overview(const Summary& summary);
 
 }  // namespace spherepow::audit

@@ -7,8 +7,9 @@
 
 namespace spherepow::audit {
 
-// Returns charts of each card's rate, bandwidth, temperature and power, and a list of the windows
-// that did not pass. It is empty if the host has no history of at least two windows.
+// HistoryCharts returns charts of each card's rate, bandwidth, temperature and power, and a list of
+// the windows that did not pass. It returns an empty string if the host's history has fewer than
+// two windows.
 std::string HistoryCharts(const HostSummary& shown, double tolerance);
 
 }  // namespace spherepow::audit

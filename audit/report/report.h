@@ -7,8 +7,9 @@
 
 namespace spherepow::audit {
 
-// Returns one HTML file, which has no script and fetches nothing. `record_name` is the name of the
-// record's file, for the command that checks it.
+// HtmlReport returns the report as one HTML file, which has no script and fetches nothing.
+// `record_name` is the name of the record's file. The report shows it in the command that checks
+// the record.
 std::string HtmlReport(const Summary& summary, const std::string& record_name);
 
 }  // namespace spherepow::audit

@@ -10,20 +10,22 @@ namespace spherepow::fleet::ssh {
 
 inline constexpr std::string_view kScheme = "ssh://";
 
-// No part begins with a dash or holds a character that a shell reads. That matters beyond our own
-// command line, since ssh pastes these parts into a user's ProxyCommand.
+// No part of an Address begins with a dash, or has a character that is special to a shell. Quoting
+// our own command line would not be enough, because ssh pastes these parts into the user's
+// ProxyCommand.
 struct Address {
-  std::string user = {};  // If empty, the user's configuration decides.
+  std::string user = {};  // If this is empty, the user's ssh configuration decides.
   std::string host = {};  // An IPv6 address has no brackets here.
-  int port = 0;           // If 0, the user's configuration decides.
+  int port = 0;           // If this is 0, the user's ssh configuration decides.
 
-  // Two spellings of one login have the same key.
+  // Key returns a string for comparing addresses. Two spellings of the same login have the same
+  // key.
   std::string Key() const;
 };
 
 bool HasScheme(std::string_view text);
 
-// InvalidArgument names `field`.
+// ParseAddress reads an ssh:// address. A bad one gives InvalidArgument, which names `field`.
 absl::StatusOr<Address> ParseAddress(std::string_view field, std::string_view text);
 
 }  // namespace spherepow::fleet::ssh

@@ -1,4 +1,5 @@
-// Keeps a prover running on one ssh:// host, for as long as calls are made to it.
+// A Dialer keeps a prover running on one ssh:// host, for as long as calls are made to it. To
+// "dial" is to log in to the host and start the prover there.
 #pragma once
 
 #include <memory>
@@ -14,32 +15,35 @@
 
 namespace spherepow::fleet::ssh {
 
-// A dialer has a thread of its own, so that one host holds up no other. Its destructor ends the
-// link, and with it the prover. Thread-safe.
+// Each Dialer has its own thread, so that a slow host delays no other host. The destructor closes
+// the SSH connection, which ends the prover. A Dialer is thread-safe.
 class Dialer {
  public:
   struct State {
     bool dialing = true;
-    std::string step = "logging in";  // What the dialing does now.
-    // Why there is no prover now, as Launch says it. It stays while the next attempt is made.
+    std::string step = "logging in";  // The current step of the dialing.
+    // `trouble` is OK while there is a prover. Otherwise it is the last error from Launch, which
+    // stays here during the next attempt.
     absl::Status trouble = absl::FailedPreconditionError("we were still logging in");
   };
 
-  // Begins to dial.
+  // Start creates a Dialer, which begins to dial in the background.
   static absl::StatusOr<std::shared_ptr<Dialer>> Start(Address address,
                                                        std::shared_ptr<Setup> setup,
                                                        int max_reply_bytes);
   ~Dialer();
 
-  // A ChannelDialer. If there is no prover, it also dials again, with pauses that grow.
+  // Channel returns the channel to the prover, and serves as a ChannelDialer. If there is no
+  // prover, it returns an error and asks for another attempt. The pauses between attempts grow.
   absl::StatusOr<std::shared_ptr<grpc::Channel>> Channel();
 
-  // Dials again without a pause, unless a prover is there or on its way.
+  // DialIfDown dials again at once, unless a prover is running or is being started.
   void DialIfDown();
 
   State state() const;
 
-  // Gives the warnings of the prover's start, once. They are safe to print.
+  // TakeWarnings returns the warnings that the prover gave as it started, and forgets them. They
+  // are safe to print.
   std::vector<std::string> TakeWarnings();
 
  private:

@@ -9,11 +9,11 @@
 namespace spherepow::fleet::ssh {
 
 struct HostList {
-  std::vector<std::string> addresses;  // There is at least one. Each is ssh://... or HOST:PORT.
-  std::vector<std::string> warnings;   // They are safe to print.
+  std::vector<std::string> addresses;  // The list is never empty. Each is ssh://... or HOST:PORT.
+  std::vector<std::string> warnings;   // The warnings are safe to print.
 };
 
-// InvalidArgument names the line.
+// These two functions read a list of hosts. A bad list gives InvalidArgument, which names the line.
 absl::StatusOr<HostList> ReadHostList(const std::string& path);
 absl::StatusOr<HostList> ParseHostList(std::string bytes);
 

@@ -1,4 +1,4 @@
-// Logs in to a host, uploads the prover unless it is there, and starts it.
+// The start of a prover on an ssh:// host.
 #pragma once
 
 #include <functional>
@@ -13,17 +13,22 @@
 namespace spherepow::fleet::ssh {
 
 struct Launched {
-  std::unique_ptr<Shell> shell;       // The next byte on its socket is gRPC's.
+  // The prover runs in this shell. From here on, the shell's socket carries only gRPC.
+  std::unique_ptr<Shell> shell;
   std::vector<std::string> warnings;  // The prover gave these as it started. Safe to print.
 };
 
-// `show` is told each step, such as "logging in", and `cancel` is that of Shell::Start. An error is
-// safe to print and names the cause. It is Unavailable if the host is out of reach or misbehaves,
-// and FailedPrecondition if it may be sound, and we cannot log in or run there.
+// Launch logs in to a host, uploads the prover if it is not there yet, and starts it. It calls
+// `show` with each step, such as "logging in". `cancel` is passed to Shell::Start.
+//
+// An error names its cause, and is safe to print. Unavailable means that the host cannot be reached
+// or misbehaves. FailedPrecondition means that we cannot log in or run there, though the host
+// itself may be healthy.
 absl::StatusOr<Launched> Launch(Setup& setup, const Address& address, int cancel,
                                 const std::function<void(std::string)>& show);
 
-// Gives the last lines of the shell's standard error, or else its exit status. Safe to print.
+// LastWords returns the last lines of the shell's standard error, or its exit status if it wrote
+// none. The text is safe to print.
 std::string LastWords(const Shell& shell);
 
 }  // namespace spherepow::fleet::ssh

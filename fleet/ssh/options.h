@@ -8,10 +8,12 @@
 namespace spherepow::fleet::ssh {
 
 struct Options {
-  // The local shell reads this command, and gives it the arguments of OpenSSH's client.
+  // `command` is run by the local shell, with arguments as for OpenSSH's client appended.
   std::string command = "ssh";
-  std::string folder = {};  // Where a host keeps the prover. If empty, that is its cache folder.
-  // How long the login, each MiB of the upload and the prover's start may take.
+  // `folder` is where a host keeps the prover. If it is empty, the host's cache folder is used.
+  std::string folder = {};
+  // `timeout` applies separately to the login, to each MiB of the upload, and to the prover's
+  // start.
   absl::Duration timeout = absl::Minutes(1);
 };
 

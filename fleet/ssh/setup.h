@@ -1,4 +1,5 @@
-// What all ssh:// hosts of a run share: the options, the prover to upload, and turns at logging in.
+// The state that all ssh:// hosts of a run share: the options, the prover to upload, and a limit on
+// simultaneous logins.
 #pragma once
 
 #include <memory>
@@ -10,22 +11,23 @@
 
 namespace spherepow::fleet::ssh {
 
-// By default an sshd, such as a jump host's, drops connections while ten have yet to log in.
+// At most this many logins run at a time. By default, sshd starts to drop connections when ten are
+// waiting to log in, and all our logins may pass through one jump host.
 inline constexpr int kLoginsAtOnce = 8;
 
 struct Setup {
   Options options;
   std::string archive;  // The bytes of prover.tar.gz, which cmake/pack_upload.cmake makes.
-  std::string id;       // The start of their hash, in hexadecimal.
+  std::string id;       // The start of the archive's hash, in hexadecimal.
   std::string machine;  // What `uname -sm` prints on a machine that can run the prover.
   std::counting_semaphore<kLoginsAtOnce> login_turns{kLoginsAtOnce};
 };
 
-// Reads the archive from ../share/spherepow/, as seen from this program's folder. InvalidArgument
-// says how to get a missing one.
+// Prepare makes the Setup. It reads the archive from ../share/spherepow/, relative to this
+// program's folder. If the archive is missing, it returns InvalidArgument and says how to get it.
 absl::StatusOr<std::shared_ptr<Setup>> Prepare(const Options& options);
 
-// Gives the plain tar file, for a host that has no gzip.
+// Gunzip decompresses the archive to a plain tar file, for a host that has no gzip.
 absl::StatusOr<std::string> Gunzip(const std::string& archive);
 
 }  // namespace spherepow::fleet::ssh

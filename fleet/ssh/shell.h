@@ -15,11 +15,15 @@
 
 namespace spherepow::fleet::ssh {
 
-// A wait fails with Aborted once the process has ended, with DeadlineExceeded, or with Cancelled.
-// The process is killed when its Shell is destroyed, and when the thread that started it ends.
+// A Shell owns the local ssh process. The process is killed when the Shell is destroyed, or when
+// the thread that started it ends.
+//
+// A call that waits can fail in three ways: with DeadlineExceeded at its deadline, with Aborted if
+// the process has ended, or with Cancelled (see Start).
 class Shell {
  public:
-  // Every wait is cancelled once the descriptor `cancel` is readable.
+  // Start runs ssh. `cancel` is a file descriptor: once it is readable, every wait returns
+  // Cancelled.
   static absl::StatusOr<std::unique_ptr<Shell>> Start(const Options& options,
                                                       const Address& address, int cancel);
   Shell(const Shell&) = delete;
@@ -30,19 +34,22 @@ class Shell {
 
   absl::Status AwaitOutput(absl::Time deadline);
 
-  // Reads nothing beyond the line's end. ResourceExhausted once all lines exceed 256 KiB.
+  // ReadLine reads one line, and no byte beyond its end. It returns ResourceExhausted once the
+  // lines read so far add up to more than 256 KiB.
   absl::StatusOr<std::string> ReadLine(absl::Time deadline);
 
-  // Gives away the socket that is the shell's input and output. Only AwaitEnd may follow.
+  // ReleaseSocket hands the caller the socket that is the shell's input and output. After that,
+  // only AwaitEnd may be called.
   int ReleaseSocket();
 
-  // Returns OK when the socket's new owner has closed it.
+  // AwaitEnd waits until the socket's new owner has closed it, and then returns OK.
   absl::Status AwaitEnd();
 
-  // It is empty while the process runs. A signal gives 128 and its number.
+  // The exit status is unset while the process runs. If a signal ended the process, it is 128 plus
+  // the signal's number.
   std::optional<int> exit_status() const { return exit_status_; }
 
-  // The last few kilobytes of standard error, as they came.
+  // `errors` returns the last few kilobytes of the process's standard error, unfiltered.
   const std::string& errors() const { return errors_; }
 
  private:
@@ -55,7 +62,8 @@ class Shell {
   const int cancel_;
   pid_t process_ = -1;  // The process leads a group of its own.
   int socket_ = -1;
-  int far_end_ = -1;  // The process's end of the socket hangs up when ours is closed.
+  // The process's end of the socket. It signals a hang-up when our end is closed.
+  int far_end_ = -1;
   int error_pipe_ = -1;
   size_t bytes_read_ = 0;
   std::optional<int> exit_status_;
