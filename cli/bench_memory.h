@@ -1,4 +1,4 @@
-// The body of `spherepow bench --memory`.
+// The implementation of `spherepow bench --memory`.
 #pragma once
 
 #include "absl/status/status.h"
@@ -7,8 +7,8 @@
 
 namespace spherepow::cli {
 
-// BenchMemory runs a chain of about `seconds` over the chosen devices, and prints a line of JSON or
-// a paragraph for each.
+// BenchMemory runs a proof of memory for about `seconds` on the chosen devices. For each device it
+// prints a paragraph, or a line of JSON under --json.
 absl::Status BenchMemory(const EngineOptions& options, double seconds, const Output& output);
 
 }  // namespace spherepow::cli

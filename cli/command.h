@@ -1,4 +1,4 @@
-// What each command of `spherepow` provides, and how it prints.
+// The interface that each command of `spherepow` implements, and the output that it prints to.
 #pragma once
 
 #include <string>
@@ -10,23 +10,24 @@
 
 namespace spherepow::cli {
 
-// Standard output. Everything that is not a result goes to standard error.
+// Output prints a command's results on standard output. Anything else goes to standard error.
 class Output {
  public:
   explicit Output(bool json) : json_(json) {}
 
   bool json() const { return json_; }
 
-  // A terminal's columns, to which text is wrapped, or else kAnyWidth.
+  // Text is wrapped to this width: the terminal's columns, or kAnyWidth for a pipe or a file.
   size_t width() const;
 
-  // Prints one of the two, as --json decides, and a line break. Empty `text` prints nothing.
+  // This Print prints `text`, or `json` under --json, and then a line break. An empty `text` prints
+  // nothing.
   void Print(const JsonObject& json, const std::string& text) const;
 
-  // Prints a line for people only.
+  // This Print prints a line for people, and nothing under --json.
   void Print(const std::string& text) const;
 
-  // The same without wrapping, for a line that people copy.
+  // PrintWhole is like Print(text), but never wraps. Use it for a line that people will copy.
   void PrintWhole(const std::string& text) const;
 
  private:
@@ -45,14 +46,16 @@ class Command {
 
   virtual Help help() const = 0;
 
-  // All but --json and --help, which every command has.
+  // AddOptions declares the command's options, apart from --json and --help, which every command
+  // has.
   virtual void AddOptions(Options options) = 0;
 
-  // The caller prints an error, and exits with its ExitStatusOf.
+  // Run does the command's work. If it returns an error, the caller prints that error and exits
+  // with the status that ExitStatusOf gives.
   virtual absl::StatusOr<ExitStatus> Run(const Output& output) = 0;
 };
 
-// The required option --round.
+// AddRoundOption declares the required option --round.
 void AddRoundOption(Options options, std::string* path);
 
 }  // namespace spherepow::cli

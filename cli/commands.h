@@ -1,4 +1,4 @@
-// The commands of `spherepow`. Each is in the file of its name.
+// The commands of `spherepow`. Each has a source file of its own name, such as prove.cc.
 #pragma once
 
 #include <memory>

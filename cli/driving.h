@@ -1,4 +1,5 @@
-// What `epoch` and `audit` share: both drive provers, have samples verified and sign a record.
+// The code that `epoch` and `audit` share. Both commands drive provers, have samples verified and
+// sign a record.
 #pragma once
 
 #include <memory>
@@ -15,44 +16,48 @@
 
 namespace spherepow::cli {
 
-// InvalidArgument unless it holds.
+// Require returns OK if `holds` is true. If not, it returns InvalidArgument with `otherwise` as the
+// message.
 absl::Status Require(bool holds, std::string_view otherwise);
 
-// Keeps only the errors in the log of gRPC and of the services in this process. Warn still prints.
+// QuietenLog makes gRPC, and the services in this process, log only errors. Warn still prints.
 absl::Status QuietenLog();
 
 void WarnOfEach(std::span<const std::string> warnings);
 
-// Warns if proofs of this kind show less work than they seem to.
+// WarnIfWeak warns if proofs of this shape and profile show less work than they seem to.
 void WarnIfWeak(const Shape& shape, Profile profile);
 
-// The verifier at --server, or else one in this process.
+// The chosen verifier is the one at --server, or one in this process if --server is not given.
 struct ChosenVerifier {
   fleet::Panel panel = {};
-  std::shared_ptr<Verifier> local = {};  // Null for a server.
+  std::shared_ptr<Verifier> local = {};  // `local` is null if the verifier is a server.
 };
 
 // The options that both commands have.
 struct DrivingOptions {
-  // `plan` gives the defaults, and takes the values.
+  // AddTo declares the options. It reads their defaults from `plan`, and the user's values are
+  // stored there too.
   void AddTo(Options options, fleet::WindowPlan* plan);
 
-  // Sets the defaults that depend on other options.
+  // Complete sets the defaults that depend on other options.
   void Complete(fleet::WindowPlan* plan) const;
 
   // Whether hosts are named on the command line or in --hosts.
   bool has_hosts() const { return !addresses.empty() || hosts_path.has_value(); }
 
-  // Reads --fleet, or else lists the hosts of the command line and of --hosts.
+  // ReadListing reads the --fleet file. Without --fleet, it lists the hosts from the command line
+  // and from --hosts.
   absl::StatusOr<fleet::Listing> ReadListing(const fleet::ListingRules& rules) const;
 
-  // Loads --key, or else makes a fresh key.
+  // Key loads the key that --key names. Without --key, it makes a fresh key.
   absl::StatusOr<fleet::SigningKey> Key() const;
 
   absl::StatusOr<ChosenVerifier> ChooseVerifier(const EngineOptions& engine_options) const;
 
-  // Loads --signer. InvalidArgument if an option was given that a replay takes from the record:
-  // one of this struct's other than --record, or one of `refused`.
+  // SignerToReplay loads the key that --signer names. A replay takes its settings from the record,
+  // so it is InvalidArgument if the user also gave such a setting as an option. That applies to
+  // this struct's options other than --record, and to those in `refused`.
   absl::StatusOr<fleet::PublicKey> SignerToReplay(std::vector<const char*> refused) const;
 
   std::optional<Options> declared;
@@ -68,12 +73,14 @@ struct DrivingOptions {
   EngineOptions engine;
 };
 
-// fleet::CheckVerdicts, with a line of progress, and a warning if a sample will outlast `timeout`.
+// ReplayVerdicts calls fleet::CheckVerdicts and shows its progress. It warns if a sample will take
+// longer than `timeout`.
 absl::Status ReplayVerdicts(const fleet::Terms& terms, const fleet::Window& window,
                             const fleet::Panel& panel, absl::Duration timeout, int64_t sample_size);
 
-// Prints whether a replay agrees, which DataLoss denies. Any other error is returned. `terms` are
-// printed too, unless null.
+// EndReplay prints the result of a replay. A `status` of OK means that the replay agrees with the
+// record, and DataLoss that it does not. Any other error is returned to the caller. `terms` are
+// printed too, unless that pointer is null.
 absl::StatusOr<ExitStatus> EndReplay(const Output& output, const absl::Status& status,
                                      const JsonObject* terms);
 

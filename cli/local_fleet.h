@@ -7,8 +7,8 @@
 
 namespace spherepow::cli {
 
-// The participants are local-1, local-2 and so on. Each has one prover, behind a gRPC server of its
-// own on loopback, with its journal in memory. All share the chosen devices.
+// StartLocalFleet starts participants named local-1, local-2 and so on. Each has one prover, with
+// its own gRPC server on loopback and its journal in memory. All of them share the chosen devices.
 absl::StatusOr<fleet::Fleet> StartLocalFleet(int participants, int verifiers,
                                              const EngineOptions& options);
 

@@ -10,13 +10,15 @@
 
 namespace spherepow::cli {
 
-// It holds one model, which makes way for the one that confirms a fraud. It takes work of any
-// size, since only the command's own user waits for it.
+// OpenLocalVerifier makes a verifier that holds one model at a time. To confirm a fraud, it
+// replaces that model with a fresh one. It accepts work of any size, since only the command's own
+// user has to wait for it.
 absl::StatusOr<std::shared_ptr<Verifier>> OpenLocalVerifier(
     const std::vector<std::shared_ptr<Engine>>& engines, const EngineOptions& engine_options,
     VerifierOptions options = {});
 
-// Lets it stand wherever a remote one can. Each call takes a thread.
+// AsVerifierApi wraps a local verifier, so that it can be used wherever a remote one can. Each call
+// runs on a thread of its own.
 std::shared_ptr<VerifierApi> AsVerifierApi(std::shared_ptr<Verifier> verifier);
 
 }  // namespace spherepow::cli

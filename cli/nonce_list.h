@@ -1,4 +1,4 @@
-// Lists of nonces as they are typed, such as 0-255,-1.
+// Lists of nonces as a user types them, such as 0-255,-1.
 #pragma once
 
 #include <cstdint>
@@ -9,16 +9,17 @@
 
 namespace spherepow::cli {
 
-// Takes the same memory however long its ranges are.
+// A NonceList stores ranges, so a long range takes no more memory than a short one.
 class NonceList {
  public:
-  // Numbers and ranges, joined by commas. A range includes both ends, which may be negative: -5--3.
+  // Parse reads numbers and ranges, joined by commas. A range includes both of its ends. The ends
+  // may be negative: -5--3 means -5, -4 and -3.
   static absl::StatusOr<NonceList> Parse(const std::string& text);
 
-  // How many are left.
+  // How many nonces are left.
   int64_t size() const { return size_; }
 
-  // Removes the next `count`, or all that are left.
+  // Take removes and returns the next `count` nonces, or all that are left if there are fewer.
   std::vector<int64_t> Take(int64_t count);
 
  private:

@@ -1,4 +1,4 @@
-// Progress on standard error, if that is a terminal.
+// A display of progress on standard error. It shows nothing unless standard error is a terminal.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,7 @@
 
 namespace spherepow::cli {
 
-// One thread at a time may call it. Clear it before printing anything else.
+// One thread at a time may call a Progress. Call Clear before printing anything else.
 class Progress {
  public:
   Progress();
@@ -16,10 +16,12 @@ class Progress {
   Progress& operator=(const Progress&) = delete;
   ~Progress() { Clear(); }
 
-  // Replaces what is shown. Its lines must be ASCII, and are cut to the terminal.
+  // Show replaces the display with `text`, which must be ASCII. The text is cut to fit the
+  // terminal.
   void Show(const std::string& text);
 
-  // Such as "recomputed 66 of 200, 12 s left". Drawn at most ten times a second.
+  // Count shows a line such as "recomputed 66 of 200, 12 s left". It redraws at most ten times a
+  // second.
   void Count(const char* verb, int64_t done, int64_t total);
 
   void Clear();

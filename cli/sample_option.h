@@ -1,4 +1,4 @@
-// The option --sample, which `open` and `verify` must read alike.
+// The option --sample. `open` and `verify` share it, because they must read it in the same way.
 #pragma once
 
 #include <cstdint>
@@ -18,7 +18,7 @@ class SampleOption {
     options.Add("--sample", &text_, help).Value("N");
   }
 
-  // The sample's size, which is kWholeBatch for "all".
+  // Size returns the sample's size. For "all" that is kWholeBatch.
   absl::StatusOr<int64_t> Size() const {
     if (text_ == "all") return kWholeBatch;
     if (int64_t size = 0; absl::SimpleAtoi(text_, &size) && size >= 1) return size;

@@ -1,4 +1,4 @@
-// Saves a search's proofs so that `verify` can read them all, and none is lost.
+// These functions save a search's proofs so that none is lost, and `verify` can read them all.
 #pragma once
 
 #include <cstdint>
@@ -10,16 +10,19 @@
 
 namespace spherepow::cli {
 
-// CheckWritable for --out, which also refuses one of the command's own `inputs`.
+// CheckOutPath runs CheckWritable on the path of --out. It also refuses a path that is one of the
+// command's own `inputs`.
 absl::Status CheckOutPath(const std::string& path, const std::vector<std::string>& inputs);
 
-// Returns the files that it wrote: `path` and, for proofs beyond `most_in_a_file`, NAME.part2.json
-// and so on. A file that cannot be written goes to the temporary folder, or else to the current
-// one, or else to standard output. The result is then Unavailable, and says where the proofs are.
+// SaveProofs writes the proofs to `path`, and returns the files that it wrote. Proofs beyond
+// `most_in_a_file` go to further files: a.json is followed by a.part2.json, and so on.
+//
+// If a file cannot be written, SaveProofs tries the temporary folder, then the current folder, and
+// then standard output. It then returns Unavailable, with a message that says where the proofs are.
 absl::StatusOr<std::vector<std::string>> SaveProofs(const std::string& path, ProofsFile file,
                                                     int64_t most_in_a_file = kMaxProofs);
 
-// Such as: "a.json", "a.part2.json".
+// ListFiles joins the paths for a message, as in: "a.json", "a.part2.json".
 std::string ListFiles(const std::vector<std::string>& paths);
 
 }  // namespace spherepow::cli

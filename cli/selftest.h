@@ -1,4 +1,4 @@
-// The body of `spherepow selftest`.
+// The implementation of `spherepow selftest`.
 #pragma once
 
 #include <memory>
@@ -10,7 +10,8 @@
 
 namespace spherepow::cli {
 
-// Prints a line for each engine. DataLoss, naming their devices, if any of them did not pass.
+// RunSelfTests tests each engine and prints a line for it. If any engines fail, it returns DataLoss
+// and names their devices.
 absl::Status RunSelfTests(const std::vector<std::shared_ptr<Engine>>& engines,
                           const Output& output);
 

@@ -1,4 +1,4 @@
-// The options by which `bench` and `tune` are told what to measure.
+// The options that tell `bench` and `tune` what to measure.
 #pragma once
 
 #include <string>
@@ -11,12 +11,13 @@ namespace spherepow::cli {
 
 class ShapeOptions {
  public:
-  // --shape and --round.
+  // AddTo declares --shape and --round.
   void AddTo(Options options);
 
   bool given() const { return !preset_.empty() || !round_path_.empty(); }
 
-  // The file's round, or one made up for the preset. The default preset depends on the device.
+  // ChooseRound returns the round in the --round file, or makes up a round for the --shape preset.
+  // With neither option, it picks a preset that suits the device.
   absl::StatusOr<Round> ChooseRound(const EngineOptions& engine_options) const;
 
  private:

@@ -1,4 +1,4 @@
-// The flags for ssh:// hosts, and the wait for their provers.
+// The options for ssh:// hosts, and a function that waits for their provers to start.
 #pragma once
 
 #include "common/options/command_line.h"
@@ -8,8 +8,9 @@ namespace spherepow::cli {
 
 void AddSshOptions(Options options, fleet::ssh::Options* ssh);
 
-// Logs in again wherever a link is down, and shows progress until every ssh:// host has a prover or
-// has failed, or until an interruption. Then it warns of each failure.
+// AwaitSshHosts waits until every ssh:// host has a prover or has failed, and then warns of each
+// failure. It logs in again to any host whose link is down, and shows progress meanwhile. An
+// interruption ends the wait early.
 void AwaitSshHosts(const fleet::Fleet& fleet);
 
 }  // namespace spherepow::cli

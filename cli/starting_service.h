@@ -1,4 +1,5 @@
-// Lets a command follow the start of its service in a script.
+// A retry for a service that is still starting. With it, a script can start a service and call it
+// on the next line.
 #pragma once
 
 #include <algorithm>
@@ -10,7 +11,8 @@
 
 namespace spherepow::cli {
 
-// Repeats `call`, which returns a StatusOr, for a moment while the service is Unavailable.
+// CallStartingService runs `call`, which returns a StatusOr. While the result is Unavailable, it
+// tries again for a few seconds.
 template <typename Function>
 auto CallStartingService(const Function& call, absl::Time deadline = absl::InfiniteFuture()) {
   deadline = std::min(deadline, RealClock().Now() + CollectOptions().connect_patience);

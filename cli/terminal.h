@@ -14,7 +14,8 @@ struct TerminalSize {
   int columns = 80;
 };
 
-// Nothing for a pipe or a file. A terminal that does not know its size has the usual one.
+// SizeOfTerminal returns the terminal's size, or nothing if the stream is a pipe or a file. A
+// terminal that does not know its size counts as 24 rows by 80 columns.
 inline std::optional<TerminalSize> SizeOfTerminal(std::FILE* stream) {
   winsize size = {};
   if (ioctl(fileno(stream), TIOCGWINSZ, &size) != 0) return std::nullopt;

@@ -1,4 +1,4 @@
-// Tells early that a verification will outlast its --timeout.
+// A TimeForecast warns early that a verification will take longer than its --timeout.
 #pragma once
 
 #include <cstdint>
@@ -11,11 +11,12 @@ namespace spherepow::cli {
 
 class TimeForecast {
  public:
-  // `timeout` ends at `deadline`.
+  // `deadline` is the time at which `timeout` runs out.
   TimeForecast(absl::Time deadline, absl::Duration timeout)
       : deadline_(deadline), timeout_(timeout) {}
 
-  // Takes the progress from when the model is loaded. Returns a warning, with advice, at most once.
+  // Note records the progress so far. Start calling it once the model is loaded. It returns a
+  // warning with advice if the work will miss the deadline, and does so at most once.
   std::optional<std::string> Note(absl::Time now, int64_t done, int64_t total);
 
  private:

@@ -1,4 +1,5 @@
-// Traces as lines of JSON (docs/engines.md): a heading, each stage, and the distance.
+// Trace files (docs/engines.md). A file has one line of JSON for its heading, one for each stage,
+// and one for the distance.
 #pragma once
 
 #include <cstdint>
@@ -11,10 +12,11 @@
 
 namespace spherepow::cli {
 
-// A larger trace keeps only its digests. Mainnet's values take half of this.
+// A trace keeps its values up to this size. A larger trace keeps only their digests. Mainnet's
+// values take half of this size.
 inline constexpr int64_t kMaxTraceValueBytes = 2'500'000'000;
 
-// What was traced.
+// A TraceSubject says what was traced.
 struct TraceSubject {
   Round round;
   int64_t nonce = 0;
@@ -22,14 +24,15 @@ struct TraceSubject {
 };
 
 JsonObject HeadingToJson(const TraceSubject& subject, const EngineInfo& engine);
-JsonObject StageToJson(const StageRecord& record);  // Without its values.
+JsonObject StageToJson(const StageRecord& record);  // The stage's values are left out.
 JsonObject DistanceToJson(double distance);
 
-// With the values that `trace` holds.
+// WriteTraceFile writes the trace, including any values that `trace` holds.
 absl::Status WriteTraceFile(const std::string& path, const TraceSubject& subject,
                             const EngineInfo& engine, const Trace& trace);
 
-// InvalidArgument, naming the line or the field, unless it is a whole trace of `subject`.
+// ReadTraceFile reads a whole trace of `subject`. Any other file is InvalidArgument, which names
+// the line or the field.
 absl::StatusOr<Trace> ReadTraceFile(const std::string& path, const TraceSubject& subject);
 
 }  // namespace spherepow::cli

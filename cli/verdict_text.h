@@ -1,4 +1,4 @@
-// A verdict as `spherepow verify` words it for people.
+// The text in which `spherepow verify` states a verdict for people.
 #pragma once
 
 #include <string>
@@ -7,7 +7,7 @@
 
 namespace spherepow::cli {
 
-// Some lines, of which the first begins with "honest" or "fraud".
+// VerdictToText returns several lines. The first begins with "honest" or "fraud".
 std::string VerdictToText(const VerifyRequest& request, const Verdict& verdict);
 
 }  // namespace spherepow::cli

@@ -1,4 +1,4 @@
-// All that happened in a run of epochs, and its file (docs/epoch.md).
+// The record of a run of epochs, and the file that stores it (docs/epoch.md).
 #pragma once
 
 #include <cstdint>
@@ -10,29 +10,33 @@
 
 namespace spherepow::epoch {
 
-// A window in which all participants have one threshold.
+// An Epoch is a window in which all participants have the same threshold.
 struct Epoch : fleet::Window {
   double r_target = 0;
   double next_r_target = 0;
 };
 
 struct Record {
-  std::string signer;  // As PublicKey::Hex gives it. It proves nothing by itself.
+  // The signer's key, as PublicKey::Hex writes it. A record can name any key, so this proves
+  // nothing by itself.
+  std::string signer;
   fleet::Terms terms;
-  int64_t wanted_proofs = 0;  // How many proofs an epoch should have. With 0, r_target stays.
+  // How many proofs an epoch should have. With 0, r_target never changes.
+  int64_t wanted_proofs = 0;
   std::vector<Epoch> epochs = {};
   std::string signature = {};  // The signature of SignedText.
 };
 
-// The record's JSON without its signature. The bytes are part of the format.
+// SignedText returns the record's JSON without its signature. Its exact bytes are part of the
+// format.
 std::string SignedText(const Record& record);
 std::string RecordText(const Record& record);
 
-// What one epoch adds to the record's text.
+// EpochText returns the text that one epoch adds to the record.
 std::string EpochText(const Epoch& epoch);
 
-// InvalidArgument names the field or the line. Whether the contents are true is for CheckRecord to
-// say.
+// These functions read a record, and check only its form. An error is InvalidArgument, and names
+// the field or the line. CheckRecord checks whether the contents are true.
 absl::StatusOr<Record> ReadRecord(const std::string& path);
 absl::StatusOr<Record> ParseRecord(std::string bytes);
 

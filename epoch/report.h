@@ -1,4 +1,4 @@
-// An epoch as people and scripts read it.
+// The reports of an epoch, as text for people and as JSON for scripts.
 #pragma once
 
 #include <cstdint>
@@ -10,14 +10,14 @@
 
 namespace spherepow::epoch {
 
-// What holds for every epoch of a record.
+// These functions report the terms, which are the same for every epoch of a record.
 JsonObject TermsToJson(const Record& record);
 std::string DescribeTerms(const fleet::Terms& terms);
 
-// `number` counts from 1.
+// MilestoneToJson reports that an epoch has reached a milestone. The first epoch's `number` is 1.
 JsonObject MilestoneToJson(fleet::Milestone milestone, size_t number, const Epoch& epoch);
 
-// The result of record.epochs[index]. The record must pass CheckRecord.
+// These functions report the result of record.epochs[index]. The record must pass CheckRecord.
 JsonObject ResultToJson(const Record& record, size_t index);
 std::string ResultTable(const Record& record, size_t index, size_t width);
 

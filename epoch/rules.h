@@ -12,16 +12,22 @@ namespace spherepow::epoch {
 
 int64_t TotalWeight(const Epoch& epoch);
 
-// The threshold follows the adaptive rule. The true count is unknown if a participant is
-// unverified, a prover was down, or the window was paused or cut short. The threshold then stays,
-// with two exceptions. If the proofs that did come are too many already, it is still lowered. And
-// while others work undisturbed, an outage holds it only in its first epoch, or one absent prover
-// could hold it for ever. `before` is the epoch before, or null.
+// NextTargetAfter returns the threshold for the epoch after `epoch`. `before` is the epoch before
+// `epoch`, or null if there is none.
+//
+// Usually the threshold follows the adaptive rule. It stays as it is when the true count of proofs
+// is unknown: when a participant is unverified, a prover was down, or the window was paused or cut
+// short.
+//
+// In two such cases the threshold moves all the same. First, it is lowered if the proofs that did
+// arrive are already too many. Second, when a prover is down while others work undisturbed, the
+// threshold stays for one epoch only, and then adapts. Otherwise one absent prover could freeze it
+// for ever.
 absl::StatusOr<double> NextTargetAfter(const Record& record, const Epoch& epoch,
                                        const Epoch* before);
 
-// Checks the signatures, and that all in the record follows from its proofs, seeds and votes.
-// DataLoss names the first thing that does not.
+// CheckRecord checks the signatures, and that everything in the record follows from its proofs,
+// seeds and votes. If something does not, it returns DataLoss and names the first such thing.
 absl::Status CheckRecord(const Record& record, const fleet::PublicKey& signer);
 
 }  // namespace spherepow::epoch

@@ -1,4 +1,4 @@
-// Plays the chain API's part against provers and verifiers (docs/epoch.md).
+// A run of epochs, which drives provers and verifiers as a chain API would (docs/epoch.md).
 #pragma once
 
 #include <algorithm>
@@ -26,24 +26,29 @@ constexpr int64_t DefaultWantedProofs(int64_t participants) {
 struct Plan : fleet::WindowPlan {
   int64_t epochs = 1;
   std::optional<int64_t> wanted_proofs = {};   // By default, DefaultWantedProofs.
-  int64_t block_height = 0;                    // The first epoch's.
-  double r_target = 0;                         // The first epoch's.
-  std::vector<std::string> block_hashes = {};  // One for each epoch. With none, they are fresh.
-  std::optional<int64_t> count = {};     // Nonces for each prover. Without it, they use the window.
-  std::vector<int64_t> own_counts = {};  // By participant, in place of `count`. 0 is none.
+  int64_t block_height = 0;  // The block height of the first epoch.
+  double r_target = 0;  // The threshold of the first epoch.
+  // There is one block hash for each epoch. If the list is empty, each epoch draws a fresh hash.
+  std::vector<std::string> block_hashes = {};
+  // How many nonces each prover checks. If it is not set, provers search for the whole window.
+  std::optional<int64_t> count = {};
+  // Each participant's own count, which overrides `count`. 0 means that the participant has none.
+  std::vector<int64_t> own_counts = {};
 };
 
-// What a run tells of itself as it goes.
+// A run calls an Observer's functions to report its progress.
 struct Observer {
   std::function<void(const Record&)> began = [](const Record&) {};
   std::function<void(fleet::Milestone, const Epoch&)> reached = [](auto, const Epoch&) {};
-  std::function<void(const Record&)> decided = [](const Record&) {};  // Its last epoch is new.
+  // `decided` is called with the record each time that an epoch has been added to it.
+  std::function<void(const Record&)> decided = [](const Record&) {};
 };
 
-// The counts that a fleet file gives its participants, or 0. InvalidArgument names a bad one.
+// OwnCounts returns the count that a fleet file gives each participant, or 0 where it gives none. A
+// bad count is InvalidArgument, which names it.
 absl::StatusOr<std::vector<int64_t>> OwnCounts(const fleet::Listing& listing);
 
-// How many proofs the samples of the plan's first epoch should have in all.
+// ExpectedSamples returns how many proofs the samples of the plan's first epoch should have in all.
 double ExpectedSamples(const Plan& plan, const fleet::Fleet& fleet);
 
 struct Run {
@@ -51,9 +56,9 @@ struct Run {
   bool met_mistaken_address = false;  // Whether an address led to another entry's prover.
 };
 
-// Runs the plan's epochs, and keeps `file` up to date unless it is null. The record is signed.
-// After an error the file has the epochs that were decided. An interruption is Cancelled, and the
-// epoch that it cuts short is decided as far as it went.
+// RunEpochs runs the plan's epochs, and signs their record. It keeps `file` up to date, unless
+// `file` is null. After an error, the file holds the epochs that were decided. After an
+// interruption, the current epoch is decided on the work done so far, and the result is Cancelled.
 absl::StatusOr<Run> RunEpochs(const Plan& plan, const fleet::Fleet& fleet,
                               const fleet::SigningKey& key, fleet::RecordFile* file,
                               const Observer& observer = {});

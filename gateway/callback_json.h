@@ -1,4 +1,5 @@
-// The bodies of the two callbacks, with the chain API's fields in its order.
+// The JSON bodies of the gateway's two callbacks. They have the chain API's fields, in the order in
+// which the chain API lists them.
 #pragma once
 
 #include <string>

@@ -1,4 +1,5 @@
-// Where callbacks may go. Whoever reaches the gateway chooses their URL, so it is never trusted.
+// The policy that says where callbacks may go. Whoever can reach the gateway chooses a callback's
+// URL, so that URL is never trusted.
 #pragma once
 
 #include <optional>
@@ -11,20 +12,23 @@
 
 namespace spherepow::gateway {
 
-// Decides from the URL's text alone. It resolves no name, so an answer cannot change between the
-// check and the connection: a name passes only if it is listed, and a range holds only addresses.
+// A CallbackPolicy decides from the URL's text alone. A host name passes only if that name is
+// listed, and an address range matches only numeric addresses. No name is resolved, so DNS cannot
+// give one answer for the check and another for the connection.
 class CallbackPolicy {
  public:
-  // Loopback, and whatever matches an entry: HOST, HOST:PORT or ADDRESS/BITS.
+  // Parse makes a policy that allows loopback, and any host that matches one of `entries`. An entry
+  // is HOST, HOST:PORT or ADDRESS/BITS.
   static absl::StatusOr<CallbackPolicy> Parse(const std::vector<std::string>& entries);
 
-  // InvalidArgument if `url` is malformed, and PermissionDenied if it is not allowed.
+  // Check returns the parsed URL if it is allowed. The error is InvalidArgument for a malformed
+  // URL, and PermissionDenied for one that is not allowed.
   absl::StatusOr<Url> Check(std::string_view url) const;
 
  private:
   struct Entry {
-    std::string name;     // In lower case; or else
-    std::string address;  // 4 or 16 bytes, of which the first `bits` count.
+    std::string name;  // An entry has either this name, in lower case, or an address.
+    std::string address;  // The address has 4 or 16 bytes, of which the first `bits` count.
     int bits = 0;
     std::optional<int> port;
 

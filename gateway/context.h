@@ -16,17 +16,17 @@
 namespace spherepow::gateway {
 
 struct GatewayOptions {
-  std::optional<Rule> rule = {};  // By default it follows the round's profile.
+  std::optional<Rule> rule = {};  // By default the rule follows the round's profile.
   std::optional<double> margin =
       {};  // The margin is in σ. By default it follows the round's shape.
   CallbackPolicy callbacks = {};
   absl::Duration callback_timeout = absl::Seconds(30);
   absl::Duration post_interval = absl::Milliseconds(500);
   absl::Duration resume_within = absl::Minutes(15);
-  int64_t queue_size = 10'000;  // Batches that await a verdict.
+  int64_t queue_size = 10'000;  // The most batches that may await a verdict.
 };
 
-// Why a request was refused.
+// A Refusal says why a request was refused.
 enum class Refusal {
   kBadRequest,
   kCallbackNotAllowed,
@@ -47,11 +47,11 @@ using Count = std::atomic<int64_t>;
 
 struct CallbackCounts {
   Count acknowledged = 0;
-  Count queued = 0;  // Of those, the ones that the chain API has yet to broadcast.
+  Count queued = 0;  // How many acknowledged callbacks the chain API had yet to broadcast.
   Count failed = 0;
 };
 
-// Since the start of this process.
+// These counts start when the process does.
 struct Counts {
   Count requests = 0;
   std::array<Count, kRefusalNames.size()> refusals = {};
@@ -67,28 +67,30 @@ struct Counts {
   Count inference_node_errors = 0;
 };
 
-// Thread-safe.
+// A Context is thread-safe.
 class Context {
  public:
   Context(GatewayOptions options, Store& store, const Clock& clock = RealClock())
       : options(std::move(options)), store(store), clock(clock) {}
 
-  // Tells every part to end what it can, and to start nothing more.
+  // BeginShutdown tells every part to end what it can, and to start nothing more.
   void BeginShutdown();
   bool shutting_down() const { return shutting_down_; }
 
-  // Returns after `timeout`, at shutdown, or once `done`, which is asked after each change of the
-  // store.
+  // Wait returns when `done` is true, when `timeout` has passed, or at shutdown. It calls `done`
+  // after each change of the store.
   void Wait(absl::Duration timeout, const std::function<bool()>& done) {
     WaitThroughShutdown(timeout, [&] { return shutting_down_ || done(); });
   }
   void WaitThroughShutdown(absl::Duration timeout, const std::function<bool()>& done);
 
-  // Whether the prover or the verifier has loaded the round's model since the round began to run.
+  // IsModelLoaded returns whether the prover or the verifier has loaded the round's model since the
+  // round began to run.
   bool IsModelLoaded(const StoredRound& round) const { return model_loaded_ == round.started; }
   void NoteModelLoaded(const StoredRound& round);
 
-  // Ends the pauses of all that waits to try the prover or the verifier again.
+  // NoteServiceIsBack wakes every task that is pausing before it tries the prover or the verifier
+  // again.
   void NoteServiceIsBack();
   uint64_t service_returns() const { return service_returns_; }
 

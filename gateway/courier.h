@@ -1,4 +1,5 @@
-// Posts the store's proofs and verdicts to the chain API until it acknowledges them.
+// The courier posts the store's proofs and verdicts to the chain API, and repeats each post until
+// it is acknowledged.
 #pragma once
 
 #include <functional>
@@ -11,8 +12,8 @@
 
 namespace spherepow::gateway {
 
-// It works in every phase and after a stop. A post that has begun is finished even at shutdown,
-// because a lost acknowledgement would mean a repeat.
+// The courier works in every phase, and after a stop too. It finishes a post that it has begun even
+// at shutdown. Otherwise it would miss the acknowledgement, and send that post a second time.
 class Courier {
  public:
   explicit Courier(Context& context);
@@ -27,7 +28,7 @@ class Courier {
   absl::Status NoteAcknowledgement(const std::function<absl::Status()>& write);
 
   Context& context_;
-  std::map<int64_t, int64_t> last_listed_;  // The id of a verdict, for each round.
+  std::map<int64_t, int64_t> last_listed_;  // The id of the last verdict listed, for each round.
   TaskQueues proofs_;
   TaskQueues verdicts_;
 };

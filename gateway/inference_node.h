@@ -14,18 +14,20 @@ namespace spherepow::gateway {
 inline constexpr char kApiRoot[] = "/api/v1";
 inline constexpr char kStopped[] = "STOPPED";
 
-// Thread-safe.
+// An InferenceNode is thread-safe.
 class InferenceNode {
  public:
   InferenceNode(Context& context, Url base) : context_(context), base_(std::move(base)) {}
 
-  // INFERENCE, TRAIN or STOPPED. While the node gives no answer its last one stands, or STOPPED
-  // after a Stop: the chain API starts no round without a state.
+  // State returns the node's state: INFERENCE, TRAIN or STOPPED. If the node does not answer, State
+  // returns its last known state, which is STOPPED after a call of Stop. The chain API needs some
+  // state, or it starts no round.
   std::string State();
 
   absl::StatusOr<HttpResponse> Stop();
 
-  // Waits for as long as the chain API does.
+  // Pass forwards a request to the node. It waits for the reply as long as the chain API itself
+  // waits.
   absl::StatusOr<HttpResponse> Pass(HttpRequest request);
 
  private:
@@ -34,8 +36,9 @@ class InferenceNode {
 
   Context& context_;
   const Url base_;
-  std::atomic<bool> silent_ = false;  // When it was last asked for its state.
-  std::atomic<int> passing_ = 0;      // Calls of Pass in progress.
+  // True if the node did not answer the last request for its state.
+  std::atomic<bool> silent_ = false;
+  std::atomic<int> passing_ = 0;  // How many calls of Pass are in progress.
   Mutex mutex_;
   std::string state_ ABSL_GUARDED_BY(mutex_) = kStopped;
 };

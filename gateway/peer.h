@@ -1,5 +1,5 @@
-// Watches a service between rounds too, so that a wrong address or certificate shows before it
-// costs an epoch.
+// A Peer pings the prover or the verifier, even between rounds. So a wrong address or certificate
+// is noticed before it costs an epoch.
 #pragma once
 
 #include <atomic>
@@ -13,15 +13,17 @@ namespace spherepow::gateway {
 
 class Peer {
  public:
-  // `begin_ping` begins a call that only the right service answers, if it admits the gateway.
+  // `begin_ping` begins a call that succeeds only if it reaches the right service, and that service
+  // admits the gateway.
   Peer(const char* name, const Clock& clock, std::function<StatusCall()> begin_ping)
       : name_(name), clock_(clock), begin_ping_(std::move(begin_ping)) {}
 
-  // Pings once a second, or at every poll while the service is down. It never waits, and logs a
-  // change. Returns whether the service has just come up. For one thread.
+  // Poll pings the service once a second, or at every poll while the service is down. It returns
+  // true if the service has just come up. It never waits, and it logs each change of state. Only
+  // one thread may call it.
   bool Poll();
 
-  // For any thread.
+  // Any thread may call these two functions.
   const char* name() const { return name_; }
   bool up() const { return up_; }
 

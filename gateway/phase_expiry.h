@@ -1,6 +1,7 @@
-// Stops a phase that has lasted for longer than --resume-within. The chain API sends no Init to a
-// node that is in the wanted phase, whatever its round, so after an outage or a missed stop the old
-// round would stand in for the next one.
+// PhaseExpiry stops a phase that has lasted for longer than --resume-within. The reason is that the
+// chain API sends no Init to a node that is already in the wanted phase, even if that node has an
+// old round. So after an outage or a missed stop, the node would work on the old round instead of
+// the new one.
 #pragma once
 
 #include <cstdint>
@@ -10,14 +11,14 @@
 
 namespace spherepow::gateway {
 
-// For one thread.
+// Only one thread may call a PhaseExpiry.
 class PhaseExpiry {
  public:
-  // Stops a stored phase at once if it is too old, so make it before the parts that would resume
-  // it.
+  // The constructor stops a stored phase at once if that phase is too old. So construct this object
+  // before the parts that would resume the phase.
   explicit PhaseExpiry(Context& context);
 
-  // To be called a few times a second. With a limit of 0, a running phase never expires.
+  // Call Poll a few times a second. If --resume-within is 0, a running phase never expires.
   void Poll();
 
  private:
@@ -25,7 +26,8 @@ class PhaseExpiry {
 
   Context& context_;
   uint64_t serial_;
-  absl::Time began_;  // On the context's clock, which setting the time of day does not move.
+  // When the phase began, on the context's clock. Setting the time of day does not move that clock.
+  absl::Time began_;
 };
 
 }  // namespace spherepow::gateway

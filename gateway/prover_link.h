@@ -1,4 +1,5 @@
-// Keeps the prover doing what the store's order says, and copies its proofs into the store.
+// The link to the prover. It keeps the prover doing what the chain API last asked for, and copies
+// the prover's proofs into the store.
 #pragma once
 
 #include <atomic>
@@ -12,11 +13,13 @@
 
 namespace spherepow::gateway {
 
-// Longer than a prover takes by default to give up on a hung device.
+// This timeout is longer than a prover takes, by default, to give up on a hung device.
 inline constexpr absl::Duration kProverTimeout = absl::Seconds(90);
 
-// Only proofs under this distance are delivered. The margin is for validators whose arithmetic is
-// not ours, and `sealed` can have none of those. No validator finds a distance above 2.
+// DeliveryThreshold returns the distance under which proofs are delivered: r_target, less a margin.
+// The margin protects against validators whose arithmetic differs from ours. A `sealed` round needs
+// no margin, as it can have no such validators. Neither does an r_target of 2, as no validator
+// finds a distance above 2.
 double DeliveryThreshold(const Round& round, std::optional<double> margin);
 
 // The link makes all its calls from a thread of its own. Every step can be repeated, so that either
@@ -24,12 +27,13 @@ double DeliveryThreshold(const Round& round, std::optional<double> margin);
 class ProverLink {
  public:
   ProverLink(Context& context, ProverApi& prover);
-  // Needs the context to be shutting down. The prover goes on searching.
+  // The context must be shutting down when the link is destroyed. The prover goes on searching.
   ~ProverLink();
 
-  // For after the store's Stop. It also stops a round that the store does not know, as after the
-  // store's loss. Returns when the prover's devices are free, or the prover cannot be reached. If
-  // nothing has failed, the store then has all its proofs.
+  // StopProver stops the prover's round. Call it after Store::Stop. It returns when the prover's
+  // devices are free, or the prover cannot be reached. If nothing has failed, the store then has
+  // all the prover's proofs. It also stops a round that the store does not know, as happens after
+  // the store was lost.
   void StopProver();
 
  private:
@@ -47,9 +51,9 @@ class ProverLink {
   // The calls of StopProver so far, and how many of them the link's thread has dealt with.
   std::atomic<uint64_t> stops_asked_ = 0;
   std::atomic<uint64_t> stops_answered_ = 0;
-  std::atomic<bool> closing_ = false;  // The destructor sets this. Stops work until then.
-  // Only the link's thread uses the rest.
-  std::map<int64_t, ProverPin> pins_;  // For each round that is being collected.
+  std::atomic<bool> closing_ = false;  // The destructor sets this. Until then, StopProver works.
+  // Only the link's thread uses the members below.
+  std::map<int64_t, ProverPin> pins_;  // There is a pin for each round that is being collected.
   int64_t failures_ = 0;
   absl::Status problem_;
   bool paused_ = false;

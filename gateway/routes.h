@@ -12,11 +12,12 @@
 
 namespace spherepow::gateway {
 
-// Room for a Batch of a million proofs.
+// This limit leaves room for a Batch of a million proofs.
 inline constexpr size_t kMaxRequestBytes = 64 << 20;
 
-// Thread-safe. A route only changes the store; the links and the courier do the work. The chain API
-// reads no POST's reply, so every refusal is also logged and counted.
+// A route only changes the store, and the links and the courier then do the work. The chain API
+// ignores the reply to a POST, so every refusal is also logged and counted. The routes are
+// thread-safe.
 class Routes {
  public:
   // `node` may be null.
@@ -24,7 +25,7 @@ class Routes {
       : context_(context), prover_(prover), node_(node) {}
 
   HttpResponse Handle(HttpRequest request);
-  // For a request that the server could not read.
+  // RefuseUnreadable answers a request that the server could not read.
   HttpResponse RefuseUnreadable(int status);
 
  private:
@@ -56,7 +57,8 @@ class Routes {
   Context& context_;
   ProverLink& prover_;
   InferenceNode* const node_;
-  Mutex order_mutex_;  // Held from reading the store's order to acting on it.
+  // A route holds this mutex from reading the store's order until it has acted on that order.
+  Mutex order_mutex_;
 };
 
 }  // namespace spherepow::gateway

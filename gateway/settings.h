@@ -12,21 +12,22 @@
 
 namespace spherepow::gateway {
 
-// As they are given. Each function that reads them is InvalidArgument naming the option.
+// Settings holds the options as the user gave them. The functions below check and convert them.
+// Their errors are InvalidArgument, and name the option.
 struct Settings {
   std::string listen = "127.0.0.1:7480";
   std::string metrics = "127.0.0.1:7481";
   bool insecure = false;
   std::string prover = "127.0.0.1:7460";
   std::string verifier = "127.0.0.1:7470";
-  ClientOptions client = {};  // Without its server.
+  ClientOptions client = {};  // Its `server` is not set here.
   std::string verifier_name = {};
   std::string inference_node = {};
   std::string data_dir = {};
   int keep_rounds = 16;
   std::optional<std::string> rule = {};
   std::vector<std::string> allow_callback = {};
-  GatewayOptions gateway = {};  // Without its rule and its callbacks.
+  GatewayOptions gateway = {};  // Its `rule` and `callbacks` are not set here.
 
   void AddTo(Options options);
 

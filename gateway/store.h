@@ -1,4 +1,5 @@
-// The gateway's memory on disk: its recent rounds, and all that it still owes the chain API.
+// The gateway's store on disk. It holds the recent rounds, and the proofs and verdicts that are
+// still to be sent to the chain API.
 #pragma once
 
 #include <atomic>
@@ -19,7 +20,8 @@ namespace spherepow::gateway {
 
 extern const StoredFormat kStoreFormat;
 
-// The phase that the chain API asks for, and the kind of a message. Their numbers are stored.
+// A ChainPhase is the phase that the chain API asks for, and a Kind is the kind of a message. The
+// file stores their numbers, so those must not change.
 enum class ChainPhase { kStopped = 0, kIdle = 1, kGenerating = 2, kValidating = 3 };
 enum class Kind { kBatch = 0, kVerdict = 1 };
 
@@ -28,23 +30,27 @@ inline bool NeedsProver(ChainPhase phase) {
 }
 
 struct StoredRound {
-  int64_t number = 0;   // What its proofs and messages are filed under.
-  int64_t started = 0;  // Grows each time that a round begins to run; phases leave it alone.
+  int64_t number = 0;  // The round's proofs and messages are filed under this number.
+  // This count grows each time that a round begins to run. A change of phase leaves it alone.
+  int64_t started = 0;
   RoundFile init;
-  ChainPhase phase = ChainPhase::kStopped;  // Only that of the round started last means anything.
-  bool collecting = false;   // The prover may be running it, or hold proofs past the cursor.
-  std::string prover_round;  // The prover's id for it; empty until that is known.
+  // The phase matters only for the round that was started last.
+  ChainPhase phase = ChainPhase::kStopped;
+  // True while the prover may be running the round, or may hold proofs past the cursor.
+  bool collecting = false;
+  std::string prover_round;  // The prover's id for the round. It is empty until known.
   int64_t cursor = 0;
-  int64_t order_time = 0;  // When its Init or its phase was last set, in Unix seconds.
+  int64_t order_time = 0;  // When the round's Init or phase was last set, in Unix seconds.
 };
 
-// What the chain API last asked for.
+// An Order is what the chain API last asked for.
 struct Order {
-  std::optional<StoredRound> round;  // None after a stop.
-  uint64_t serial = 0;               // Grows whenever the round, its Init or its phase changes.
+  std::optional<StoredRound> round;  // There is no round after a stop.
+  uint64_t serial = 0;  // The serial grows whenever the round, its Init or its phase changes.
 };
 
-// A stored Batch or verdict, without its body. Ids grow in the order of arrival.
+// A Message describes a stored Batch or verdict, without its body. Ids grow in the order of
+// arrival.
 struct Message {
   int64_t id = 0;
   int64_t round = 0;
@@ -52,7 +58,7 @@ struct Message {
   int64_t entries = 0;
 };
 
-// The batches of one round that await a verdict.
+// A QueueSize counts the batches of one round that await a verdict.
 struct QueueSize {
   int64_t batches = 0;
   int64_t entries = 0;
@@ -60,53 +66,61 @@ struct QueueSize {
 
 struct StoreStats {
   int64_t unsent_proofs = 0;
-  int64_t batches = 0;  // Of the running round.
+  int64_t batches = 0;  // How many batches the running round has.
   int64_t verdicts = 0;
-  // Since the start of this process:
+  // The next three counts start when the process does.
   int64_t errors = 0;
   int64_t dropped = 0;    // Proofs and verdicts that were pruned unsent.
   int64_t abandoned = 0;  // Batches that had no verdict when their round ended.
 };
 
-// Thread-safe. A change is on the disk when its call returns OK, and has no effect otherwise.
-// Errors name the file. A round or a message that has been pruned is NotFound.
+// A Store is thread-safe. A change is on the disk when its call returns OK, and has no effect
+// otherwise. Errors name the file. A call about a round or a message that has been pruned returns
+// NotFound.
 class Store {
  public:
-  // A file that is newer, damaged or held by another process is refused and left as it is.
+  // Open opens the store in `folder`. It refuses a file that has a newer format, is damaged or is
+  // held by another process, and leaves that file as it is.
   static absl::StatusOr<std::unique_ptr<Store>> Open(const std::string& folder, int keep_rounds);
 
-  // Notified after every change.
+  // This Wakeup is notified after every change.
   Wakeup& changes() { return changes_; }
 
-  // These four never wait for the disk.
+  // These four functions never wait for the disk.
   Order order() const;
   bool IsRunning(int64_t round, ChainPhase phase) const;
-  std::vector<StoredRound> rounds() const { return rounds_.all(); }  // In the order of `started`.
+  // The rounds come in the order of `started`.
+  std::vector<StoredRound> rounds() const { return rounds_.all(); }
   absl::StatusOr<StoredRound> Find(int64_t round) const;
 
-  // Makes this the running round. One that is known keeps its proofs and messages, and its node_id
-  // and node_count if `init` has none. Only the `keep_rounds` rounds started last remain.
+  // Begin makes `init` the running round. If the store knows that round already, the round keeps
+  // its proofs and messages. It also keeps its node_id and node_count if `init` has none. Begin
+  // then keeps only the `keep_rounds` rounds that were started last.
   absl::Status Begin(const RoundFile& init, ChainPhase phase);
-  // Takes effect in this process even if it fails: the devices are wanted back on a full disk too.
-  // With `serial`, it stops only the order that has it.
+  // Stop ends the running round. If `serial` is given, it does so only if the current order has
+  // that serial. The stop takes effect in this process even if writing it fails, because the
+  // devices must be freed on a full disk too.
   absl::Status Stop(std::optional<uint64_t> serial = {});
-  // Writes a stop that failed, if there is room now.
+  // WriteFailedStop tries again to write a stop that could not be written.
   void WriteFailedStop() { rounds_.WriteFailedStop(); }
 
-  // Proofs, from the prover to the chain API. A nonce is kept once, however often it is added.
-  absl::Status Attach(int64_t round, const std::string& prover_round);  // At cursor 0.
+  // The next five functions carry proofs from the prover to the chain API. A nonce is stored once,
+  // however often it is added. Attach notes the prover's id for the round.
+  absl::Status Attach(int64_t round, const std::string& prover_round);  // The cursor becomes 0.
   absl::Status AddProofs(int64_t round, std::span<const Proof> proofs, int64_t cursor);
-  absl::Status EndCollection(int64_t round);  // Unless the prover is wanted for it again.
+  // Collection goes on if the prover is needed for that round again.
+  absl::Status EndCollection(int64_t round);
   absl::StatusOr<std::vector<Proof>> UnsentProofs(int64_t round, int64_t limit);
   absl::Status MarkSent(int64_t round, std::span<const Proof> proofs);
 
-  // A Batch is replaced by its verdict, under a new id, and that is deleted once it is
-  // acknowledged.
+  // AddBatch stores a Batch that is to be verified. The Batch is later replaced by its verdict,
+  // under a new id. The verdict is deleted once the chain API has acknowledged it.
   absl::Status AddBatch(int64_t round, const std::string& public_key, int64_t entries,
                         const std::string& body);
-  // Those with an id above `after`, oldest first.
+  // Messages returns the round's messages whose id is above `after`, oldest first.
   absl::StatusOr<std::vector<Message>> Messages(int64_t round, Kind kind, int64_t after = 0);
-  // Only the first call for a round reads them all.
+  // Queue counts the round's batches that await a verdict. Only the first call for a round has to
+  // read them all.
   absl::StatusOr<QueueSize> Queue(int64_t round);
   absl::StatusOr<std::string> Body(const Message& message);
   absl::Status ReplaceWithVerdict(const Message& batch, const std::string& body);
@@ -117,17 +131,17 @@ class Store {
  private:
   explicit Store(int keep_rounds);
 
-  // As those of rounds_, and they notify changes_.
+  // Write and Update call the same functions of rounds_, and then notify changes_.
   absl::Status Write(const DatabaseStep& write);
   absl::Status Update(int64_t round, const RecentRounds<StoredRound>::Change& change);
 
-  // 0 after a failure, which shows in the count of errors.
+  // Count runs a query for one number. On failure it returns 0, and the count of errors grows.
   int64_t Count(const char* sql, std::initializer_list<Database::Value> values);
   void NoteAbandonedBatches(const StoredRound& round);
 
-  Mutex order_mutex_;  // Held by Begin and Stop, from reading the order to changing it.
+  Mutex order_mutex_;  // Begin and Stop hold this from reading the order to changing it.
   RecentRounds<StoredRound> rounds_;
-  Mutex queue_mutex_;  // Held while a batch is added or replaced.
+  Mutex queue_mutex_;  // This is held while a batch is added or replaced.
   int64_t queue_round_ ABSL_GUARDED_BY(queue_mutex_) = 0;  // The round that queue_ counts.
   QueueSize queue_ ABSL_GUARDED_BY(queue_mutex_);
   Wakeup changes_;

@@ -1,4 +1,5 @@
-// Works through what the store holds, so that one task that keeps failing holds up no other.
+// The queues that work through what the store holds. A task that keeps failing holds up only its
+// own queue.
 #pragma once
 
 #include <deque>
@@ -17,42 +18,48 @@
 
 namespace spherepow::gateway {
 
-// The pause after so many failures in a row: from 0.1 s it doubles to 2 s, which suits a deadline
-// that is blocks away, and after ten minutes of that it is a minute.
+// RetryPause returns how long to pause after so many failures in a row. The pause starts at 0.1 s
+// and doubles up to 2 s, which is short enough for a deadline that is a few blocks away. After ten
+// minutes of failures, the pause is a minute.
 absl::Duration RetryPause(int64_t failures);
 
 struct Task {
   std::string queue;  // The tasks of a queue run one at a time, in their order.
-  std::string name;   // For the log.
-  // It is run until it returns OK, or Cancelled or NotFound to say that it is no longer needed.
-  // Aborted says that it may have taken effect all the same, and so gets no quick retry.
+  std::string name;  // The task's name in the log.
+  // `run` is called again and again until it returns OK. It can also return Cancelled or NotFound,
+  // to say that the task is no longer needed. Aborted means that the attempt may have taken effect
+  // despite the error, so it is not retried quickly.
   std::function<absl::Status()> run;
-  int64_t rank = 0;  // Of the tasks that are due, one of the highest rank runs first.
-  int64_t id = 0;    // A queue takes no task whose id is not above those of the tasks that it has.
+  int64_t rank = 0;  // Among the tasks that are due, the highest rank runs first.
+  // A queue accepts a task only if its id is above the ids of all tasks in that queue.
+  int64_t id = 0;
 };
 
-// A few threads that run the listed tasks, and again after a pause if they fail. The cost of a task
-// hardly depends on how many others wait.
+// TaskQueues runs the listed tasks on a few threads, and retries a failed task after a pause. The
+// cost of a task hardly depends on how many others wait.
 class TaskQueues {
  public:
-  // What there is to do, which need not include the tasks that it has given before. One thread at a
-  // time calls it, after each change of the store and after each task.
+  // A List returns the tasks that are to be done. It may leave out tasks that it has returned
+  // before. One thread at a time calls it, after each change of the store and after each task.
   using List = std::function<absl::StatusOr<std::vector<Task>>()>;
 
-  // With `calls_a_service`, the return of a service ends every pause.
+  // If `calls_a_service` is true, every pause ends as soon as the prover or the verifier comes
+  // back.
   TaskQueues(Context& context, List list, bool calls_a_service = false);
-  // Needs the context to be shutting down. Waits for the tasks in hand.
+  // The destructor waits for the running tasks. The context must be shutting down.
   ~TaskQueues();
 
  private:
   struct Queue {
-    std::deque<Task> tasks;  // Never empty. The first is running, or in due_ or in paused_.
+    // A queue is never empty. Its first task is running, or else the queue is in due_ or in
+    // paused_.
+    std::deque<Task> tasks;
     int64_t failures = 0;
     absl::Status problem;
   };
 
   void Work();
-  // With no task to run now, it sets `wake_up` to when there may be one.
+  // Take returns the next task to run. If none is due, it sets `wake_up` to when one may be.
   std::optional<Task> Take(absl::Time& wake_up);
   absl::Status AddNewTasks() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void MakeDue(const std::string& queue, absl::Time since) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
@@ -64,10 +71,13 @@ class TaskQueues {
   Mutex mutex_;
   uint64_t service_returns_ ABSL_GUARDED_BY(mutex_) = 0;
   std::map<std::string, Queue> queues_ ABSL_GUARDED_BY(mutex_);
-  // TaskQueues by the negated rank of their first task, and then by when their pause ended.
+  // The queues that are due. They are sorted by the rank of their first task, highest first, and
+  // then by when their pause ended.
   std::multimap<std::pair<int64_t, absl::Time>, std::string> due_ ABSL_GUARDED_BY(mutex_);
-  std::multimap<absl::Time, std::string> paused_ ABSL_GUARDED_BY(mutex_);  // By the pause's end.
-  std::optional<uint64_t> listed_at_ ABSL_GUARDED_BY(mutex_);  // A count of the store's changes.
+  // The paused queues are sorted by when their pause ends.
+  std::multimap<absl::Time, std::string> paused_ ABSL_GUARDED_BY(mutex_);
+  // The store's count of changes when the tasks were last listed.
+  std::optional<uint64_t> listed_at_ ABSL_GUARDED_BY(mutex_);
   std::vector<std::thread> threads_;
 };
 

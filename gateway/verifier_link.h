@@ -1,4 +1,5 @@
-// Turns the store's batches into verdicts, while their round is in its validating phase.
+// The link to the verifier. It turns the store's batches into verdicts while their round is in its
+// validating phase.
 #pragma once
 
 #include <vector>
@@ -10,11 +11,12 @@
 
 namespace spherepow::gateway {
 
-// The chain API has drawn the sample, and counts repeats as weight, so every entry is judged.
+// MakeVerifyRequest asks for every entry of `batch` to be judged. The chain API has drawn the
+// sample already, and it counts a repeated entry as extra weight.
 VerifyRequest MakeVerifyRequest(const RoundFile& init, const ProofsFile& batch,
                                 std::optional<Rule> rule);
 
-// A batch that could not be verified stays in the store and is tried again: it gets no verdict.
+// A batch that could not be verified gets no verdict. It stays in the store, and is tried again.
 class VerifierLink {
  public:
   VerifierLink(Context& context, const VerifierApi& verifier);
@@ -27,7 +29,7 @@ class VerifierLink {
 
   Context& context_;
   const VerifierApi& verifier_;
-  std::atomic<int64_t> preloaded_ = 0;  // A round's `started`.
+  std::atomic<int64_t> preloaded_ = 0;  // The `started` of the round that was preloaded last.
   // The order whose tasks were listed last, and the id of its last batch. Only List uses them.
   uint64_t listed_serial_ = 0;
   int64_t last_listed_ = 0;

@@ -1,4 +1,5 @@
-// What nvcc declares and Clang's CUDA headers lack. Only scripts/tidy.py includes it.
+// This header declares what nvcc has and Clang's CUDA headers lack. Only scripts/tidy.py includes
+// it.
 #pragma once
 
 template <typename T>

@@ -1,4 +1,4 @@
-// What one of a verifier's devices does while it is in service.
+// The worker that runs one of a verifier's devices while that device is in service.
 #pragma once
 
 #include <memory>
@@ -11,22 +11,23 @@
 
 namespace spherepow {
 
-// Each tier has a thread, which takes turns from the queue.
+// A DeviceWorker has one thread for each tier (tiers.h). Each thread takes jobs from the queue, one
+// turn at a time.
 class DeviceWorker final : public SupervisedDevice {
  public:
   DeviceWorker(int number, const DeviceEngines& device, const VerifierOptions& options,
                std::shared_ptr<JobQueue> queue);
 
-  VerifierDeviceStats stats() const;  // Thread-safe.
+  VerifierDeviceStats stats() const;  // Any thread may call this.
 
  private:
   absl::Status Serve() override;
   void OnHealthReport(const DeviceHealth& health) override;
 
-  // These three fail only for a fault of the device.
+  // These three functions return an error only if the device is faulty.
   absl::Status ServeTiers(TierRange tiers);
   absl::Status TakeTurn(TierRange tiers);
-  // Settles the results that await the model's check.
+  // Check runs the model's check of its device, and settles the results that were waiting for it.
   absl::Status Check(CachedModel& cached);
 
   absl::Status WorkOn(const std::shared_ptr<Job>& job, TierRange tiers);

@@ -1,4 +1,4 @@
-// Turns the engines that a user chose into a verifier's devices.
+// This file turns the engines that a user chose into a verifier's devices.
 #pragma once
 
 #include <memory>
@@ -9,8 +9,8 @@
 
 namespace spherepow {
 
-// Gives each engine the fastest other exact engine on its device, or else the host's, as its
-// second.
+// WithSecondEngines pairs each engine with a second one, which confirms its results. The second is
+// the fastest other exact engine on the same device or, if there is none, on the host.
 inline std::vector<DeviceEngines> WithSecondEngines(
     const std::vector<std::shared_ptr<Engine>>& engines, int threads = 0) {
   std::vector<DeviceEngines> devices;

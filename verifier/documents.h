@@ -1,4 +1,4 @@
-// What the command line and the library make of rounds, proofs and openings in their JSON forms.
+// The handling of JSON rounds, proofs and openings that the command line and the library share.
 #pragma once
 
 #include <optional>
@@ -13,34 +13,39 @@
 
 namespace spherepow {
 
-// Sets all that the two documents state. InvalidArgument if they are of different rounds.
+// This FillRequest copies a round file and a proofs file into `request`. It returns InvalidArgument
+// if the two files belong to different rounds.
 absl::Status FillRequest(const RoundFile& round, ProofsFile proofs, VerifyRequest& request);
 
-// Fills the request from openings. InvalidArgument if they name another head than the chain's
-// `head`.
+// This FillRequest takes openings. `head` is the one on the chain. The result is InvalidArgument if
+// the openings name a different head.
 absl::Status FillRequest(const RoundFile& round, const TreeHead& head, OpeningsFile openings,
                          VerifyRequest& request);
 
-// Fills the request from a proof of fraud. `head` is the chain's, if the caller has it.
+// This FillRequest takes a proof of fraud. `head` is the one on the chain, if the caller knows it.
 absl::Status FillRequest(FraudProofFile proof, const std::optional<TreeHead>& head,
                          VerifyRequest& request);
 
-// These two are InvalidArgument for proofs of another round, and for any that would convict their
-// owner, as far as that shows without the model.
+// CommitFile gives the root and count of a proofs file, and OpenFile gives the openings that `seed`
+// selects. Both return InvalidArgument for proofs of another round. They also refuse proofs that
+// would convict their owner, if that can be seen without running the model.
 absl::StatusOr<TreeHead> CommitFile(const RoundFile& round, const ProofsFile& proofs);
 absl::StatusOr<OpeningsFile> OpenFile(const RoundFile& round, const ProofsFile& proofs,
                                       const std::string& seed, int64_t sample_size);
 
-// Whether a refusal is the participant's fault, since it lies in the head or the openings. Any
-// other refusal is the validator's own mistake, and must cost the participant nothing.
+// IsBadOpenings returns true if an error is about the head or the openings, and so is the
+// participant's fault. Any other refusal is the validator's own mistake, and must cost the
+// participant nothing.
 bool IsBadOpenings(const absl::Status& status);
 
-// Parses an openings file. IsBadOpenings holds for any error.
+// ParseParticipantsOpenings parses an openings file. It blames every error on the participant, so
+// IsBadOpenings is true for each.
 absl::StatusOr<OpeningsFile> ParseParticipantsOpenings(std::string bytes);
 
 JsonObject VerdictToJson(const VerifyRequest& request, const Verdict& verdict);
 
-// The contents of a proof of fraud's file. Needs a verdict that has a fraud_proof.
+// FraudProofToJson gives the contents of the file for a proof of fraud. `verdict` must have a
+// fraud_proof.
 JsonObject FraudProofToJson(const VerifyRequest& request, const Verdict& verdict);
 
 }  // namespace spherepow

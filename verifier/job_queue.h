@@ -1,4 +1,4 @@
-// The work that callers wait for, and the turns in which devices take it.
+// The verifier's queue of jobs. Callers wait for their jobs, and devices work on the jobs in turns.
 #pragma once
 
 #include <atomic>
@@ -21,9 +21,9 @@ namespace spherepow {
 
 struct JobSpec {
   enum class Kind {
-    kRecompute,  // The claims' nonces, spread over all devices.
-    kConfirm,    // The claims' nonces, on one device, from freshly generated weights.
-    kPreload,    // No nonces: every device loads the model.
+    kRecompute,  // All devices share the work of recomputing the claims.
+    kConfirm,  // One device computes the claims again, from freshly generated weights.
+    kPreload,  // Every device loads the model, and no nonce is computed.
   };
 
   Kind kind = Kind::kRecompute;
@@ -31,7 +31,9 @@ struct JobSpec {
   std::string public_key = {};
   std::vector<Proof> claims = {};
   bool expects_equal_bits = false;
-  int first_device = -1;  // For kConfirm: it gave the claims, so any other is preferred.
+  // For kConfirm, this is the device whose results are to be confirmed. Any other device is
+  // preferred for the job.
+  int first_device = -1;
 };
 
 class Job {
@@ -47,77 +49,84 @@ class Job {
   int tier() const { return tier_; }
   bool ended() const { return ended_; }
 
-  // One for each claim, once JobQueue::Run has succeeded.
+  // There is one result for each claim, once JobQueue::Run has succeeded.
   const std::vector<Result>& results() const { return results_; }
 
  private:
   friend class JobQueue;
 
-  // Indices of the claims that one device has taken and not settled.
+  // A DevicePart lists the indices of the claims that one device has taken and not yet settled.
   struct DevicePart {
     std::vector<size_t> computing;
     std::vector<size_t> unchecked;
-    bool left = false;  // It will do no more for the job.
+    bool left = false;  // True once the device will do no more for the job.
   };
 
   const JobSpec spec_;
   const int tier_ = TierOf(spec_.model.shape);
   std::atomic<bool> ended_ = false;
-  // The queue's mutex guards the rest.
+  // The queue's mutex guards the members below.
   CondVar changed_;
   std::vector<Result> results_;
-  std::deque<size_t> waiting_;  // Indices of the claims that no device has taken.
+  std::deque<size_t> waiting_;  // The indices of the claims that no device has taken.
   std::vector<DevicePart> parts_;
   int64_t settled_ = 0;
-  int confirmer_ = -1;  // For kConfirm: the one device that has begun it.
-  // Its outcome if no device is left. OK once a preload has worked.
+  int confirmer_ = -1;  // For kConfirm, the one device that has begun the job.
+  // The job ends with this status if no device is left to work on it. For a preload, it becomes OK
+  // once one device has loaded the model.
   absl::Status shortfall_ = absl::UnavailableError("no device could take the work");
   absl::Status outcome_;
 };
 
-// Thread-safe. Devices are numbered from 0, and start out of service.
+// A JobQueue is thread-safe. Devices are numbered from 0, and start out of service.
 class JobQueue {
  public:
-  // What a device has taken. It owes the results until it leaves the job or SetInService is called.
+  // A Share is the nonces that a device has taken. The device owes their results until it leaves
+  // the job or SetInService is called.
   struct Share {
     std::vector<int64_t> nonces;
-    std::vector<int64_t> upcoming;  // The nonces that it is likely to take next.
+    std::vector<int64_t> upcoming;  // The nonces that the device will likely take next.
   };
 
   explicit JobQueue(int devices) : devices_(devices, Standing::kOutOfService) {}
 
-  // Queues the job and waits for its end. `poll` is called every few milliseconds with the number
-  // of results so far, and ends the job by failing.
+  // Run queues the job and waits until it ends. It calls `poll` every few milliseconds with the
+  // number of results so far. If `poll` returns an error, the job ends.
   absl::Status Run(const std::shared_ptr<Job>& job,
                    const std::function<absl::Status(int64_t)>& poll);
-  // Ends every job, now and later, with `reason`.
+  // Close ends all present and future jobs with `reason`.
   void Close(const absl::Status& reason);
 
-  // Either way, other devices get what this one owed.
+  // SetInService puts a device in or out of service. In both cases, the nonces that the device
+  // still owed go to other devices.
   void SetInService(int device, bool in_service);
-  // The device gets no more turns, and its results are ignored, until SetInService is called again.
+  // Suspect marks a device as possibly faulty. The device gets no more turns, and its results are
+  // ignored, until SetInService is called again.
   void Suspect(int device);
-  // Whether it is in service and not suspected.
+  // A device is trusted if it is in service and not suspected.
   bool IsTrusted(int device) const;
 
-  // The job that has waited longest for a turn, of those in these tiers with work for the device.
-  // Null if the device is not trusted, or if there is no such job and it is not to wait.
+  // NextTurn looks at the jobs in `tiers` that have work for the device, and returns the one that
+  // has waited longest. It returns null if there is no such job and `wait` is false, or if the
+  // device is not trusted.
   std::shared_ptr<Job> NextTurn(int device, TierRange tiers, bool wait);
-  // Sends the job behind any that came during its turn.
+  // EndTurn moves the job behind any jobs that arrived during its turn.
   void EndTurn(const std::shared_ptr<Job>& job);
 
-  // How many of the job's nonces the device could take now.
+  // Available returns how many of the job's nonces the device could take now.
   int64_t Available(const Job& job, int device) const;
-  // Whether a model that is being loaded for `job` is still worth having.
+  // WantsModel returns whether a model that is being loaded for `job` is still worth having.
   bool WantsModel(const Job& job) const;
 
   Share Take(Job& job, int device, int64_t room, int64_t next_room);
-  // Takes the distances of the device's last share. One with the claimed bits is settled at once,
-  // since no fault gives those by chance. Returns whether any other now waits for a check.
+  // Deliver records the distances of the device's last share. A distance that has the claimed bits
+  // is settled at once, since no fault gives those bits by chance. Any other distance must wait
+  // until the device has passed a check. Deliver returns true if any is waiting.
   bool Deliver(Job& job, int device, std::span<const double> distances);
-  // Settles those, since the device has passed its check.
+  // NoteCheckPassed settles the distances that were waiting for this device's check.
   void NoteCheckPassed(Job& job, int device);
-  // The device will do no more for the job: it has preloaded, or `status` says why it cannot help.
+  // Leave says that the device will do no more for the job. `status` is OK after a preload, and
+  // otherwise says why the device cannot help.
   void Leave(Job& job, int device, const absl::Status& status);
 
  private:
@@ -132,7 +141,8 @@ class JobQueue {
   mutable Mutex mutex_;
   CondVar changed_;
   std::vector<Standing> devices_ ABSL_GUARDED_BY(mutex_);
-  std::list<std::shared_ptr<Job>> jobs_ ABSL_GUARDED_BY(mutex_);  // In the order of their turns.
+  // The jobs are in the order of their turns.
+  std::list<std::shared_ptr<Job>> jobs_ ABSL_GUARDED_BY(mutex_);
   absl::Status closed_ ABSL_GUARDED_BY(mutex_);
 };
 

@@ -15,16 +15,19 @@ namespace spherepow {
 
 struct CachedModel {
   ModelSpec spec;
-  std::shared_ptr<Job> confirms = {};  // If set, the model was generated afresh for that job alone.
+  // If set, the model was generated afresh to confirm this one job.
+  std::shared_ptr<Job> confirms = {};
   std::unique_ptr<GuardedModel> model = {};
-  std::set<std::shared_ptr<Job>> awaiting_check = {};  // Jobs with results from this model.
+  // The jobs whose results from this model wait for its next check.
+  std::set<std::shared_ptr<Job>> awaiting_check = {};
   // Whether the self-test has passed since the model's first batch. Until then a check shows only
   // that the device agrees with itself.
   bool self_tested = false;
 };
 
-// A thread borrows a model to use it, and a borrowed model never makes way. So while tiers work at
-// once, each may hold one model beyond the capacity. Thread-safe.
+// A thread borrows a model from the cache in order to use it, and a borrowed model is never
+// evicted. So while several tiers work at once, each may hold one model beyond the capacity. The
+// cache is thread-safe.
 class ModelCache {
  public:
   struct GiveBack {
@@ -33,29 +36,33 @@ class ModelCache {
   };
   using Loan = std::unique_ptr<CachedModel, GiveBack>;
 
-  // How to get a model that the cache lacks.
+  // A Recipe says how to get a model that the cache lacks.
   struct Recipe {
     ModelSpec spec;
     std::shared_ptr<Job> confirms;
-    // Whether it fits beside models of so many bytes. If not set, loading will show that.
+    // `fits` returns whether the new model fits beside models that hold so many bytes. If `fits` is
+    // not set, the cache finds out by trying to load.
     std::function<bool(int64_t)> fits = {};
-    TierRange tiers;  // That the calling thread serves.
+    TierRange tiers;  // The tiers that the calling thread serves.
     std::function<absl::StatusOr<std::unique_ptr<GuardedModel>>()> load;
     CancelCheck cancelled;
   };
 
-  // `before_eviction` is given each model that makes way. Its failure is that of the caller.
+  // The cache calls `before_eviction` with each model that it is about to evict. An error from it
+  // is returned by the call that caused the eviction.
   ModelCache(int64_t capacity, std::function<absl::Status(CachedModel&)> before_eviction)
       : capacity_(capacity), before_eviction_(std::move(before_eviction)) {}
 
-  // The most recently used model that is not borrowed and that `wanted` accepts, or null.
+  // Find borrows the most recently used model that is free and that `wanted` accepts. It returns
+  // null if there is none.
   Loan Find(const std::function<bool(CachedModel&)>& wanted);
-  // Evicts the least recently used models until the new one has room. If only borrowed ones are in
-  // its way, it waits for them. Sets `displaced` if it evicted any.
+  // Load loads a model and lends it to the caller. It first evicts the least recently used models
+  // until the new one has room, and sets `displaced` if it evicted any. If only borrowed models are
+  // in the way, it waits for them.
   absl::StatusOr<Loan> Load(const Recipe& recipe, bool& displaced);
-  // Frees the models of confirmations that have ended, and those beyond the capacity.
+  // Trim frees the models whose confirmation has ended, and any models beyond the capacity.
   absl::Status Trim();
-  // No model may be borrowed.
+  // Clear frees all models. None may be borrowed at the time.
   void Clear();
 
   int64_t size() const;
@@ -64,14 +71,15 @@ class ModelCache {
   struct Entry {
     CachedModel cached;
     bool borrowed = true;
-    int64_t bytes = -1;  // Unknown while it is loading.
+    int64_t bytes = -1;  // The size is -1 while the model is loading.
   };
   using Entries = std::list<Entry>;
 
   void Return(CachedModel* model);
   absl::Status MakeRoom(const Recipe& recipe, bool load_has_failed, bool& displaced)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  // One whose results await a check is idle only for its own tier, since the check may be long.
+  // OldestIdle finds the least recently used idle model. A model whose results await a check counts
+  // as idle only for its own tier, since the check may take long.
   Entries::iterator OldestIdle(TierRange tiers = {0, -1}) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   absl::Status Evict(Entries::iterator entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Erase(Entries::iterator entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
@@ -81,7 +89,7 @@ class ModelCache {
 
   mutable Mutex mutex_;
   CondVar changed_;
-  Entries entries_ ABSL_GUARDED_BY(mutex_);  // The most recently used first.
+  Entries entries_ ABSL_GUARDED_BY(mutex_);  // The most recently used model is first.
   int waiting_for_room_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 

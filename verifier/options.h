@@ -13,17 +13,20 @@ namespace spherepow {
 // The engines with which a verifier uses one device.
 struct DeviceEngines {
   std::shared_ptr<Engine> engine;
-  std::shared_ptr<Engine> second_engine = {};  // Confirms its results when no other device can.
+  // The second engine confirms the first one's results when no other device can.
+  std::shared_ptr<Engine> second_engine = {};
 };
 
 struct VerifierOptions {
-  LoadOptions load = {};  // Its `cancelled` is not used.
-  int64_t models = 2;     // Kept on each device, one loaded to confirm a fraud included.
-  // Requests in hand, and the proofs in them. More get ResourceExhausted, but for one in each tier.
+  LoadOptions load = {};  // The verifier ignores load.cancelled.
+  // How many models each device keeps. A model that is loaded to confirm a fraud counts too.
+  int64_t models = 2;
+  // These limit how many requests the verifier holds at a time, and how many proofs they have in
+  // all. Further requests get ResourceExhausted, except that each tier may always have one.
   int64_t queue_size = 64;
   int64_t queue_proofs = 4 * kMaxProofs;
-  // The most that one request may cost, in nonces of the mainnet shape. 0: no limit. The default
-  // is fifty default samples, or about a minute of an H200.
+  // The most that one request may cost, in nonces of the mainnet shape. 0 means no limit. The
+  // default equals fifty samples of the default size, or about a minute on an H200.
   double max_work = 10'000;
   DeviceOptions devices = {.timeout = absl::Seconds(30)};
 };
@@ -31,22 +34,22 @@ struct VerifierOptions {
 struct VerifierDeviceStats {
   EngineInfo engine;
   DeviceHealth health = {};
-  int64_t nonces = 0;  // Recomputed, without the device's checks of itself.
+  int64_t nonces = 0;  // The nonces recomputed, not counting the device's checks of itself.
   double busy_seconds = 0;
-  int64_t models = 0;  // In the cache now.
+  int64_t models = 0;  // How many models are in the cache now.
   int64_t loads = 0;
-  double load_seconds = 0;  // Of the latest load.
+  double load_seconds = 0;  // How long the latest load took.
 };
 
 struct VerifierStats {
   int64_t queue_depth = 0;
-  // How calls of Verify have ended.
+  // These count the calls of Verify by how they ended.
   int64_t honest = 0;
   int64_t fraud = 0;
   int64_t could_not_verify = 0;
   int64_t bad_input = 0;
   int64_t overloaded = 0;
-  int64_t cancelled = 0;  // By the caller, who no longer needed the verdict.
+  int64_t cancelled = 0;  // Calls that the caller cancelled, as it no longer needed the verdict.
   std::vector<VerifierDeviceStats> devices;
 };
 

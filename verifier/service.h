@@ -1,4 +1,4 @@
-// A Verifier as spherepow.v1.VerifierService.
+// The gRPC service spherepow.v1.VerifierService, which passes its calls to a Verifier.
 #pragma once
 
 #include <functional>
@@ -12,8 +12,9 @@ class Service;
 
 namespace spherepow {
 
-// The verifier must outlive it. Shared, so that a caller needs no gRPC header to destroy it.
-// `readiness` is for its status, in place of the verifier's own.
+// MakeVerifierService makes the service, which `verifier` must outlive. If `readiness` is set,
+// GetVerifierStatus reports it in place of the verifier's own readiness. The pointer is shared so
+// that a caller needs no gRPC header to destroy the service.
 std::shared_ptr<grpc::Service> MakeVerifierService(Verifier& verifier,
                                                    std::function<absl::Status()> readiness = {});
 

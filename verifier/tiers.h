@@ -1,6 +1,6 @@
-// A batch cannot be put aside half done, and one nonce can take hours. So work is sorted into tiers
-// by the cost of its batches, and a device serves all tiers at once. A request waits only for
-// batches of its own tier.
+// Tiers keep small requests from waiting behind large ones. A batch cannot be put aside half done,
+// and one nonce can take hours. So work is sorted into tiers by the cost of its batches, and a
+// device serves all tiers at once. A request waits only for batches of its own tier.
 #pragma once
 
 #include <algorithm>
@@ -10,19 +10,21 @@
 
 namespace spherepow {
 
-// The multiplications of a batch, in all tiers but the last. Mainnet is in the third.
+// Each limit is the most multiplications that a batch of that tier may have. The last tier has no
+// limit. Mainnet is in the third tier.
 inline constexpr std::array kTierLimits = {2e10, 1e12, 1e13};
 inline constexpr int kTiers = kTierLimits.size() + 1;
 
 // A shape's tier runs from 0, for the smallest shapes, to kTiers − 1.
 inline int TierOf(const Shape& shape) {
-  // An engine puts short nonces together, into some hundreds of rows.
+  // An engine batches short nonces together, until a batch has some hundreds of rows.
   const double nonces = std::max(1.0, 256.0 / static_cast<double>(shape.seq_len));
   return static_cast<int>(std::ranges::lower_bound(kTierLimits, nonces * NonceWork(shape)) -
                           kTierLimits.begin());
 }
 
-// The tiers that one thread serves: just one, unless threads are short.
+// A TierRange holds the tiers that one thread serves. That is usually one tier, and several only if
+// the system could not start enough threads.
 struct TierRange {
   int first = 0;
   int last = kTiers - 1;

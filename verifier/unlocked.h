@@ -1,4 +1,4 @@
-// A pause in the holding of a lock, for a slow or a foreign call.
+// A helper that releases a lock during a call that is slow, or that runs somebody else's code.
 #pragma once
 
 #include "absl/cleanup/cleanup.h"
@@ -6,7 +6,8 @@
 
 namespace spherepow {
 
-// Runs `function` without the mutex, and holds that again afterwards, also if it throws.
+// WhileUnlocked unlocks `mutex`, runs `function`, and locks the mutex again, even if `function`
+// throws.
 template <typename Function>
 auto WhileUnlocked(Mutex& mutex, const Function& function)
     ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex) ABSL_NO_THREAD_SAFETY_ANALYSIS {

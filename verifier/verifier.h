@@ -1,4 +1,5 @@
-// Judges proofs by recomputing them (docs/security.md). It needs neither gRPC nor libtorch.
+// The verifier judges proofs by recomputing them (docs/security.md). It needs neither gRPC nor
+// libtorch.
 #pragma once
 
 #include <array>
@@ -21,48 +22,50 @@ class DeviceWorker;
 class Job;
 class JobQueue;
 
-// The functions are called only on the caller's own thread.
+// The verifier calls `cancelled` and `progress` only on the caller's own thread.
 struct CallOptions {
-  absl::Time deadline = absl::InfiniteFuture();  // On the verifier's clock.
+  absl::Time deadline = absl::InfiniteFuture();  // The deadline is on the verifier's clock.
   CancelCheck cancelled = {};
   std::function<void(int64_t recomputed, int64_t total)> progress = {};
 };
 
-// Thread-safe. Each call is spread over all devices, and the calls of a tier take turns batch by
-// batch.
+// A Verifier spreads each call over all its devices. Calls of the same tier (tiers.h) take turns,
+// batch by batch. It is thread-safe.
 class Verifier {
  public:
-  // Runs the self-test on every device, and fails if all are faulty or hang. One that lacks memory
-  // for it keeps trying.
+  // Create runs the self-test on every device. It fails only if every device is faulty or hangs. A
+  // device that lacks the memory for the self-test keeps trying.
   static absl::StatusOr<std::unique_ptr<Verifier>> Create(std::vector<DeviceEngines> devices,
                                                           VerifierOptions options = {});
-  // No call may be in progress.
+  // No call may be in progress when the verifier is destroyed.
   ~Verifier();
 
-  // InvalidArgument is bad input. Any other error means "could not verify", and says nothing about
-  // the proofs: ResourceExhausted (a full queue, too much work, or no memory), FailedPrecondition
-  // (an unknown arithmetic), Unavailable (no device, or stopping), Aborted (our two results
-  // differ), DeadlineExceeded or Cancelled.
+  // Verify returns a verdict of honest or fraud. InvalidArgument means bad input. Any other error
+  // means "could not verify", and says nothing about the proofs: ResourceExhausted (a full queue,
+  // too much work, or no memory), FailedPrecondition (an unknown arithmetic), Unavailable (no
+  // device, or stopping), Aborted (our two results differ), DeadlineExceeded or Cancelled.
   absl::StatusOr<Verdict> Verify(const VerifyRequest& request, const CallOptions& call = {});
 
-  // Returns when every device that can hold the model has it. Errors are as for Verify.
+  // Preload returns when every device that can hold the model has loaded it. Its errors are the
+  // same as Verify's.
   absl::Status Preload(const ModelSpec& spec, const CallOptions& call = {});
 
-  // A nonce's distance, from a device that has passed a check since. Errors are as for Verify.
+  // Distance computes one nonce's distance, and returns it once the device has passed a check. Its
+  // errors are the same as Verify's.
   absl::StatusOr<double> Distance(const Round& round, int64_t nonce, const CallOptions& call = {});
 
-  // Refuses new calls, gives those in progress `grace`, and then ends them.
+  // Drain refuses new calls, waits up to `grace` for the calls in progress, and then ends them.
   void Drain(absl::Duration grace);
 
-  // OK while it takes calls and has a device in service.
+  // The readiness is OK while the verifier takes calls and has a device in service.
   absl::Status readiness() const;
   absl::Status NeedsRestart() const { return supervisor_->NeedsRestart(); }
   VerifierStats stats() const;
 
-  // Refuses, as Verify would, a call that the queue has no room for. It reserves nothing, but
-  // spares a server the copying of a request that would be refused.
+  // CheckRoom returns the error that Verify would give if the queue has no room for such a call. It
+  // reserves nothing. A server uses it to avoid copying a request that would be refused.
   absl::Status CheckRoom(const Shape& shape, int64_t proofs);
-  // For a request too malformed to be put to Verify.
+  // CountBadInput counts a request that was too malformed to be passed to Verify.
   void CountBadInput();
 
  private:
@@ -70,12 +73,12 @@ class Verifier {
 
   absl::Status RoomFor(const Shape& shape, int64_t proofs) const
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  // A call that is admitted has a place in the queue, until it is dismissed.
+  // Admit gives a call a place in the queue, and Dismiss frees that place.
   absl::Status Admit(const Shape& shape, int64_t proofs);
   void Dismiss(const Shape& shape, int64_t proofs);
   absl::Status CheckDevicesSuit(const ModelSpec& spec, Rule rule) const;
   absl::Status CheckWork(const Shape& shape, int64_t nonces) const;
-  // Runs a job of at most one nonce as a call of its own.
+  // RunAlone runs a job of at most one nonce as a call of its own.
   absl::Status RunAlone(const std::shared_ptr<Job>& job, const CallOptions& call);
   absl::StatusOr<Verdict> Decide(const VerifyRequest& request, const CallOptions& call);
   absl::Status Confirm(const VerifyRequest& request, const Verdict& verdict, const Job& first,
@@ -90,7 +93,7 @@ class Verifier {
 
   Wakeup dismissed_;
   mutable Mutex mutex_;
-  VerifierStats stats_ ABSL_GUARDED_BY(mutex_);  // Without the devices.
+  VerifierStats stats_ ABSL_GUARDED_BY(mutex_);  // Its `devices` stay empty here.
   std::array<int64_t, kTiers> calls_by_tier_ ABSL_GUARDED_BY(mutex_) = {};
   int64_t queued_proofs_ ABSL_GUARDED_BY(mutex_) = 0;
   bool draining_ ABSL_GUARDED_BY(mutex_) = false;

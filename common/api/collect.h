@@ -1,4 +1,5 @@
-// Runs one round on a prover and gathers its proofs, through restarts and lost connections.
+// CollectProofs runs one round on a prover and gathers its proofs, through restarts and lost
+// connections.
 #pragma once
 
 #include <cstdint>
@@ -15,13 +16,15 @@
 namespace spherepow {
 
 struct CollectOptions {
-  // If set, the round is stopped when it has searched for so long. The prover is told so too,
-  // and stops a little later if this process has gone. Otherwise the round runs to its limit.
+  // How long the round searches before it is stopped. If this is not set, the round runs until its
+  // limit of nonces. The prover is told the duration too, so that it stops by itself a little later
+  // if this process has died.
   std::optional<absl::Duration> duration = {};
-  // How long to keep trying a prover that is unavailable: at first, and once it has answered.
+  // How long to keep trying a prover that is unavailable. The first limit applies until the prover
+  // has answered once, and the second after that.
   absl::Duration connect_patience = absl::Seconds(3);
   absl::Duration reconnect_patience = absl::Seconds(60);
-  // The round is stopped early once this holds.
+  // The round is stopped early once this returns true.
   CancelCheck interrupted = {};
   std::function<void(const RoundStatus&)> on_progress = {};
   // This callback is told why the prover is unavailable, once for each outage.
@@ -30,16 +33,18 @@ struct CollectOptions {
 };
 
 struct Collection {
-  absl::Status status;        // If it is not OK, the rest is what had arrived until then.
-  std::vector<Proof> proofs;  // The proofs within the request's split, by nonce, each once.
-  int64_t checked = 0;        // How many nonces of that split are checked.
+  absl::Status status;  // After an error, the other members hold what had arrived by then.
+  // The proofs within the request's split, sorted by nonce and without repeats.
+  std::vector<Proof> proofs;
+  int64_t checked = 0;  // How many nonces of that split the prover has checked.
   double nonces_per_second = 0;
   std::string arithmetic;
   NodeNonces node;
 };
 
-// Leaves the round stopped, unless someone else has taken it over. A round that the prover already
-// has goes on from where it was, and its earlier work counts.
+// CollectProofs leaves the round stopped when it returns, unless another client has taken the round
+// over. If the prover already has this round, the round resumes where it was, and its earlier work
+// counts.
 Collection CollectProofs(ProverApi& prover, const StartRequest& request,
                          const CollectOptions& options);
 

@@ -1,5 +1,6 @@
-// Converts between the messages of protos/ and our own structs, for clients and servers alike.
-// FromProto is InvalidArgument, naming the field, for a malformed round, split or batch of proofs.
+// These functions convert between the messages of protos/ and our own structs, for clients and
+// servers alike. FromProto returns InvalidArgument for a malformed round, split or batch of proofs,
+// and names the field.
 #pragma once
 
 #include <span>
@@ -16,7 +17,7 @@
 
 namespace spherepow {
 
-// A Timestamp and a Duration both consist of seconds and nanos.
+// These two helpers work on a Timestamp or a Duration, which both consist of seconds and nanos.
 void SetParts(timespec parts, auto* message) {
   message->set_seconds(parts.tv_sec);
   message->set_nanos(static_cast<int32_t>(parts.tv_nsec));
@@ -26,21 +27,22 @@ absl::Duration DurationOf(const auto& message) {
   return absl::Seconds(message.seconds()) + absl::Nanoseconds(message.nanos());
 }
 
-// In types.proto, the arithmetic id is the caller's to judge, and an empty batch passes.
+// The messages of types.proto. FromProto accepts an empty batch, and leaves the arithmetic id for
+// the caller to check.
 absl::StatusOr<Round> FromProto(const v1::Round& message);
 absl::StatusOr<std::vector<Proof>> FromProto(const v1::ProofBatch& message);
 v1::Round ToProto(const Round& round, std::string_view arithmetic_id);
 v1::ProofBatch ToProto(std::span<const Proof> proofs, std::string_view arithmetic_id);
 
-// A head and an opening, of types.proto too. Only the lengths of hashes are checked here. An error
-// calls the opening `name`, such as "openings[3]".
+// The head and the opening of types.proto. FromProto checks only the lengths of the hashes. In an
+// error, the opening is called `name`, such as "openings[3]".
 absl::StatusOr<TreeHead> FromProto(const v1::TreeHead& message);
 absl::StatusOr<Opening> FromProto(const v1::Opening& message, const std::string& name);
 v1::TreeHead ToProto(const TreeHead& head);
 v1::Opening ToProto(const Opening& opening);
 
-// In prover.proto, a status that states no round gets an empty one. Whether a streamed distance can
-// count is for the reader to judge.
+// The messages of prover.proto. A status without a round converts to one with an empty round.
+// FromProto does not check whether a streamed distance is a valid proof: the caller must do that.
 absl::StatusOr<StartRequest> FromProto(const v1::StartRoundRequest& message);
 absl::StatusOr<RoundStatus> FromProto(const v1::StartRoundResponse& message);
 absl::StatusOr<std::optional<RoundStatus>> FromProto(const v1::StopRoundResponse& message);
@@ -51,7 +53,8 @@ v1::RoundStatus ToProto(const RoundStatus& status);
 v1::GetStatusResponse ToProto(const ProverStatus& status);
 v1::StreamProofsResponse ToProto(const ProofUpdate& update);
 
-// In the proof of memory, whether a link's proofs can count is for the reader to judge.
+// The messages of the proof of memory. FromProto does not check whether a link's proofs are valid:
+// the caller must do that.
 absl::StatusOr<HoldRequest> FromProto(const v1::HoldMemoryRequest& message);
 absl::StatusOr<HoldReply> FromProto(const v1::HoldMemoryResponse& message);
 absl::StatusOr<WalkRequest> FromProto(const v1::WalkMemoryRequest& message);
@@ -61,8 +64,8 @@ v1::HoldMemoryResponse ToProto(const HoldReply& reply);
 v1::WalkMemoryRequest ToProto(const WalkRequest& request);
 v1::WalkMemoryResponse ToProto(const WalkReply& reply);
 
-// In verifier.proto, a reply that holds no verdict is Internal. Of the round to preload, only the
-// fields that decide its model are the caller's.
+// The messages of verifier.proto. A reply without a verdict gives the error Internal. From a
+// PreloadRequest, FromProto takes only the round's fields that decide the model.
 absl::StatusOr<VerifyRequest> FromProto(const v1::VerifyRequest& message);
 absl::StatusOr<Verdict> FromProto(const v1::VerifyResponse& message);
 absl::StatusOr<Round> FromProto(const v1::PreloadRequest& message);

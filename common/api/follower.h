@@ -1,5 +1,5 @@
-// Follows one round on one prover: starts it, passes on its proofs through restarts and lost
-// connections, and stops it.
+// A RoundFollower follows one round on one prover. It starts the round, passes on its proofs
+// through restarts and lost connections, and stops the round.
 #pragma once
 
 #include <cstdint>
@@ -12,55 +12,63 @@
 
 namespace spherepow {
 
-// How long to leave a peer alone after a failed call.
+// How long to wait after a failed call before calling that peer again.
 inline constexpr absl::Duration kRetryPause = absl::Milliseconds(200);
 
-// Says whether the prover that has answered is the one that is meant. Its id is empty if it gives
-// none.
+// A ProverCheck returns OK if the prover that answered is the intended one. The id in `found` is
+// empty if the prover gives none.
 using ProverCheck = std::function<absl::Status(const ProverStatus& found)>;
 
-// It has no thread and does no I/O: it begins calls and takes their replies when it is advanced.
-// It tries again after every failure but a refusal, so when to give up is for its owner to decide.
-// Destroying it cancels its calls, and leaves the round as it is. For one thread.
+// A follower has no thread, and does no I/O of its own. Its owner calls Advance, which begins calls
+// and takes their replies. The follower retries after every failure except a refusal, so its owner
+// must decide when to give up. Destroying a follower cancels its calls, and leaves the round as it
+// is. Only one thread may call it.
 class RoundFollower {
  public:
-  // Where an earlier follower of the round had got to.
+  // A Position says how far an earlier follower of the round had got.
   struct Position {
     std::string round_id = {};
     int64_t cursor = 0;
   };
 
-  // `sink` gets the reply to each start, as an update without proofs, and each streamed message. A
-  // proof comes again if the prover has lost its journal, or if the sink has failed to take it.
-  // With `admit`, it asks the prover who it is at first and after every failure, and makes no other
-  // call until that prover is admitted.
+  // `sink` gets each message of the stream. It also gets the reply to each start, as an update
+  // without proofs. A proof can reach the sink twice: if the prover has lost its journal, or if the
+  // sink failed to take it.
+  //
+  // If `admit` is set, the follower asks the prover who it is, at the start and after every
+  // failure. It makes no other call until `admit` accepts the answer.
   RoundFollower(ProverApi& prover, StartRequest request, ProofSink sink, const Clock& clock,
                 Position position, ProverCheck admit = {});
 
-  // Takes at most one message of the stream, for which it waits up to `wait` in real time.
+  // Advance does the follower's next steps. It takes at most one message of the stream, and waits
+  // for that message up to `wait`, in real time.
   void Advance(absl::Duration wait = absl::ZeroDuration());
 
-  // From now on it starts nothing, but stops the round and takes its last proofs.
+  // After Close, the follower starts nothing more. It stops the round and takes its last proofs.
   void Close() { closed_ = true; }
 
-  // A start awaits its reply. If the follower is destroyed now, the prover may yet carry it out.
+  // True while a start awaits its reply. If the follower is destroyed now, the prover may still
+  // start the round.
   bool starting() const { return start_ != nullptr; }
-  // The round has ended, and the sink has all its proofs.
+  // True once the round has ended, and the sink has all its proofs.
   bool drained() const { return drained_; }
-  // That was so before Close: the round has finished or failed, or another client has stopped it.
+  // True if the round was drained before Close was called. So the round finished or failed, or
+  // another client stopped it.
   bool ended_by_itself() const { return ended_by_itself_; }
-  // It is drained, or the prover has refused the request.
+  // True once the round is drained, or the prover has refused the request.
   bool ended() const { return drained_ || refused_; }
-  // It is closed, and has nothing left to do.
+  // True once the follower is closed, and has nothing left to do.
   bool done() const;
 
-  // The last failure, until the prover answers again.
+  // The last failure. It becomes OK when the prover answers again.
   const absl::Status& problem() const { return problem_; }
-  // Since when no stream has worked. It begins as the follower's own start.
+  // The time since which no stream has worked, or nothing while one works. At first it is the time
+  // when the follower was made.
   std::optional<absl::Time> down_since() const { return down_since_; }
-  // The prover's last word on the round.
+  // The round's status, as the prover last reported it.
   const RoundStatus& status() const { return status_; }
-  // With the prover's own node in it, if it asked for that and the round has started.
+  // The request that starts the round. If it asked for the prover's own node, that node is filled
+  // in once the round has started.
   const StartRequest& request() const { return request_; }
 
  private:
@@ -83,7 +91,8 @@ class RoundFollower {
   std::optional<absl::Time> down_since_ = clock_.Now();
   absl::Time retry_at_ = absl::InfinitePast();
   absl::Time reopen_at_ = absl::InfiniteFuture();  // When to stop waiting for the stream's end.
-  bool admitted_ = !request_.prover_id.empty();    // No other prover takes such a request.
+  // A request that names a prover needs no check, because any other prover refuses it.
+  bool admitted_ = !request_.prover_id.empty();
   bool started_ = false;
   bool refused_ = false;
   bool closed_ = false;

@@ -1,4 +1,4 @@
-// Makes what a host has sent safe to convert, keep and show. A host is not trusted.
+// These functions make a host's reply safe to convert, keep and show. A host is not trusted.
 #pragma once
 
 #include <google/protobuf/message.h>
@@ -10,12 +10,13 @@
 
 namespace spherepow {
 
-// `text` with at most 2000 bytes, and with no control character or broken UTF-8 left unescaped.
-// An honest host's text stays as it is, in any script.
+// CleanedText cuts `text` to at most 2000 bytes, and escapes control characters and broken UTF-8.
+// An honest host's text stays as it is, in any writing system.
 std::string CleanedText(std::string_view text);
 
-// Cleans every text in `reply` but a round's hash and key, which count to the letter. It is
-// InvalidArgument if a list of texts or messages is longer than an honest host's could be.
+// CleanReply cleans the texts in `reply`. It leaves a round's hash and key alone, because every
+// byte of those matters. It returns InvalidArgument if a list of texts or messages is longer than
+// an honest host's could be.
 absl::Status CleanReply(google::protobuf::Message& reply);
 
 }  // namespace spherepow

@@ -12,7 +12,7 @@
 
 namespace spherepow {
 
-// Why a device holds no data set. The values are numbered as in prover.proto.
+// An Obstacle says why a device holds no data set. The values are numbered as in prover.proto.
 enum class Obstacle { kNone, kNotAsked, kOccupied, kNoRoom, kFault, kOther };
 
 inline constexpr int kMostLinksInAReply = 64;
@@ -31,7 +31,7 @@ struct HeldMemory {
   std::string problem = {};
 };
 
-// A hold's stream has one reply, and then ends with one that has no id.
+// A hold's stream sends one real reply. A reply with an empty hold_id marks the stream's end.
 struct HoldReply {
   std::string hold_id = {};
   std::vector<HeldMemory> devices = {};
@@ -50,7 +50,7 @@ struct WalkingCard {
   std::string fault = {};
 };
 
-// A walk's stream ends with a reply that has no cards.
+// A reply that has no cards marks the end of a walk's stream.
 struct WalkReply {
   std::vector<memory::Link> links = {};
   std::vector<WalkingCard> cards = {};

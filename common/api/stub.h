@@ -1,4 +1,4 @@
-// Calls the methods of a prover or a verifier, and reads their replies into our own structs.
+// A Stub calls the methods of a prover or a verifier, and reads their replies into our own structs.
 #pragma once
 
 #include <memory>
@@ -15,8 +15,9 @@
 
 namespace spherepow {
 
-// Asks a server that lacks one of our methods whether it is the other service. The call always ends
-// with Unimplemented, and its message says what the server is.
+// AskWhatServerIs explains why a server lacks one of our methods. It checks whether the server is
+// the other service, such as a verifier where a prover was wanted. The call always ends with
+// Unimplemented, and its message says what the server is.
 StatusCall AskWhatServerIs(Connection& connection, bool wanted_prover);
 
 // `Service` is v1::ProverService or v1::VerifierService.
@@ -27,8 +28,9 @@ class Stub {
   explicit Stub(std::shared_ptr<Connection> connection, std::string error_prefix = "")
       : connection_(std::move(connection)), error_prefix_(std::move(error_prefix)) {}
 
-  // Calls `method`, with a timeout unless it is a stream. `Reply` is `Response` itself, or what
-  // FromProto makes of it. A stream ends with an empty `Reply`. A malformed response is DataLoss.
+  // Begin calls `method`. A call with one reply has a timeout, and a stream has none. `Reply` is
+  // `Response` itself, or the struct that FromProto makes of it. An empty `Reply` marks the end of
+  // a stream. A malformed response gives DataLoss.
   template <typename Reply, typename Response, typename Request>
   Call<Reply> Begin(GrpcCall<Service, Request, Response>::Unary method, Request request,
                     absl::Duration timeout) const {
@@ -73,7 +75,8 @@ class Stub {
     if constexpr (std::is_same_v<Reply, Response>) {
       return *reply->message;
     } else {
-      // A verdict's lists and its seed must stay whole, and a verifier is the caller's own.
+      // Only a prover's reply is cleaned. The caller trusts its own verifier, and a verdict's lists
+      // and seed must stay whole.
       const absl::Status clean = kIsProver ? CleanReply(*reply->message) : absl::OkStatus();
       absl::StatusOr<Reply> read = clean.ok() ? FromProto(*reply->message) : clean;
       if (!read.ok()) {

@@ -1,5 +1,5 @@
-// What can be asked of a verifier, whether it is in this process or behind gRPC. verifier.proto
-// gives the meaning of each call and error.
+// The interface of a verifier, whether it is in this process or behind gRPC. verifier.proto gives
+// the meaning of each call and error.
 #pragma once
 
 #include "absl/time/time.h"
@@ -15,7 +15,7 @@ class VerifierApi {
 
   virtual Call<Verdict> BeginVerify(const VerifyRequest& request, absl::Duration timeout) const = 0;
 
-  // Preloading only makes the first verification quicker, so a verifier need not do anything.
+  // Preload only makes the first verification quicker, so an implementation may do nothing.
   virtual absl::Status Preload(const Round&, absl::Duration /*timeout*/, const CancelCheck&) const {
     return absl::OkStatus();
   }
@@ -23,8 +23,9 @@ class VerifierApi {
   absl::StatusOr<Verdict> Verify(const VerifyRequest& request,
                                  absl::Duration timeout = absl::InfiniteDuration(),
                                  const CancelCheck& cancelled = {}) const {
-    // Protobuf cannot carry text that is not UTF-8, and would read a sample of 0 as the default.
-    // Which arithmetic is known is for the verifier to say.
+    // The request is checked before it is sent, because Protobuf cannot carry text that is not
+    // UTF-8, and a sample of 0 would arrive as the default. An unknown arithmetic is not refused
+    // here, since the verifier may know it.
     absl::Status valid = ValidateVerifyRequest(request);
     if (absl::IsInvalidArgument(valid)) return valid;
     return Await(BeginVerify(request, timeout), cancelled);

@@ -16,14 +16,15 @@ inline constexpr double kLn2Low = 0x1.abc9e3b39803fp-56;
 
 namespace elementary_internal {
 
-// Exact in float64 up to n = 18.
+// The result is exact in float64 up to n = 18.
 SP_HOST_DEVICE constexpr double Factorial(int n) {
   double product = 1;
   for (int i = 2; i <= n; ++i) product *= i;
   return product;
 }
 
-// The sum of x^i / (kFirst + kStep·i)! for the terms up to kLast!, by Horner's rule.
+// FactorialSeries computes the sum of x^i / (kFirst + kStep·i)! for the terms up to kLast!, by
+// Horner's rule.
 template <int kFirst, int kStep, int kLast>
 SP_HOST_DEVICE double FactorialSeries(double x) {
   constexpr double kCoefficient = 1 / Factorial(kFirst);
@@ -34,7 +35,7 @@ SP_HOST_DEVICE double FactorialSeries(double x) {
   }
 }
 
-// The sum of x^i / (kFirst + 2i) for the terms up to kLast, by Horner's rule.
+// OddSeries computes the sum of x^i / (kFirst + 2i) for the terms up to kLast, by Horner's rule.
 template <int kFirst, int kLast>
 SP_HOST_DEVICE double OddSeries(double x) {
   constexpr double kCoefficient = 1.0 / kFirst;
@@ -47,7 +48,7 @@ SP_HOST_DEVICE double OddSeries(double x) {
 
 }  // namespace elementary_internal
 
-// e^x for |x| <= 700.
+// Exp returns e^x for |x| <= 700.
 SP_HOST_DEVICE double Exp(double x) {
   const double k = std::rint(x * kLog2E);
   const double r = std::fma(-k, kLn2Low, std::fma(-k, kLn2High, x));
@@ -55,7 +56,7 @@ SP_HOST_DEVICE double Exp(double x) {
   return elementary_internal::FactorialSeries<0, 1, 13>(r) * power;
 }
 
-// ln x for a positive, finite, normal x.
+// Log returns ln x for a positive, finite, normal x.
 SP_HOST_DEVICE double Log(double x) {
   const auto bits = BitCast<int64_t>(x);
   auto exponent = static_cast<double>((bits >> 52) - 1023);
@@ -76,7 +77,7 @@ struct SineCosine {
   double cosine;
 };
 
-// For 0 <= x <= 2^20.
+// SinCos returns the sine and cosine of x, for 0 <= x <= 2^20.
 SP_HOST_DEVICE SineCosine SinCos(double x) {
   constexpr double kTwoOverPi = 0x1.45f306dc9c883p-1;
   constexpr double kHalfPiLow = 0x1.1a62633145c07p-54;

@@ -1,12 +1,13 @@
-// Spec §1: the floating-point environment that the arithmetic needs.
+// The floating-point environment that the arithmetic needs (spec §1).
 #pragma once
 
 #include <cfenv>
 
 namespace spherepow {
 
-// While it lives, this thread rounds to nearest even and keeps subnormals, whatever the host
-// program had set. Every entry to the arithmetic, and every worker thread, holds one.
+// While a ScopedFloatEnvironment exists, its thread rounds to nearest even and keeps subnormals,
+// whatever the host program had set. Every entry point of the arithmetic holds one, and so does
+// every worker thread.
 class ScopedFloatEnvironment {
  public:
   ScopedFloatEnvironment() {

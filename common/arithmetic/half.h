@@ -15,7 +15,8 @@ struct Half {
 
 inline constexpr float kLargestHalf = 65504.0F;
 
-// Rounds to nearest even. Values past ±65504 become ±65504, so no result is infinite. Not for NaN.
+// ToHalf rounds to nearest even. Values past ±65504 become ±65504, so no result is infinite.
+// `value` must not be NaN.
 SP_HOST_DEVICE Half ToHalf(float value) {
 #ifdef __CUDA_ARCH__
   Half result;
@@ -25,7 +26,8 @@ SP_HOST_DEVICE Half ToHalf(float value) {
   const uint32_t sign = (BitCast<uint32_t>(value) >> 16) & 0x8000;
   const float size = std::fabs(value) < kLargestHalf ? std::fabs(value) : kLargestHalf;
   if (size < 0x1p-14F) {
-    // Floats near one half are 2^-24 apart, as subnormal halves are, so this addition rounds.
+    // Floats near 0.5 are 2^-24 apart, just as subnormal halves are. So adding 0.5 does the
+    // rounding.
     return {static_cast<uint16_t>(sign | (BitCast<uint32_t>(size + 0.5F) & 0x7ff))};
   }
   const uint32_t rebiased = BitCast<uint32_t>(size) - ((127 - 15) << 23);
@@ -33,7 +35,7 @@ SP_HOST_DEVICE Half ToHalf(float value) {
 #endif
 }
 
-// Exact. For finite halves only.
+// ToFloat converts exactly. `value` must be finite.
 SP_HOST_DEVICE float ToFloat(Half value) {
 #ifdef __CUDA_ARCH__
   float result;
@@ -47,7 +49,7 @@ SP_HOST_DEVICE float ToFloat(Half value) {
 #endif
 }
 
-// The protocol's "to float16": rounded to float32 first.
+// DoubleToHalf is the protocol's "to float16". It rounds to float32 first, and then to float16.
 SP_HOST_DEVICE Half DoubleToHalf(double value) { return ToHalf(static_cast<float>(value)); }
 
 }  // namespace spherepow

@@ -3,10 +3,11 @@
 
 namespace spherepow {
 
-// The arithmetic of docs/arithmetic.md. An id's bits never change: new bits need a new id.
+// This id names the arithmetic of docs/arithmetic.md. The results under an id never change, so an
+// arithmetic that gives other bits needs a new id.
 inline constexpr char kArithmeticId[] = "int8-v1";
 
-// Marks proofs from the torch engine, whose bits nobody can reproduce.
+// This id marks proofs from the torch engine, whose bits nobody can reproduce.
 inline constexpr char kInexactArithmeticId[] = "inexact";
 
 }  // namespace spherepow

@@ -1,4 +1,5 @@
-// What source shared by host and device needs, and the build conditions of spec §1.
+// Helpers for source that is compiled for both host and device. This header also checks the build
+// conditions of spec §1.
 #pragma once
 
 #include <bit>

@@ -12,7 +12,7 @@ namespace spherepow {
 
 inline constexpr float kLargestCode = 127.0F;
 
-// Spec §2.5. Clamps to −127..127 and rounds to nearest even.
+// ToCode clamps to −127..127 and rounds to nearest even (spec §2.5).
 SP_HOST_DEVICE int ToCode(float value) {
 #ifdef __CUDA_ARCH__
   return __float2int_rn(fminf(fmaxf(value, -kLargestCode), kLargestCode));
@@ -22,7 +22,7 @@ SP_HOST_DEVICE int ToCode(float value) {
 #endif
 }
 
-// Clamps to 0..1.
+// Saturate clamps to 0..1.
 SP_HOST_DEVICE float Saturate(float value) {
 #ifdef __CUDA_ARCH__
   return __saturatef(value);
@@ -31,8 +31,8 @@ SP_HOST_DEVICE float Saturate(float value) {
 #endif
 }
 
-// Spec §2.6: 1/(1 + e^−x) as an odd polynomial about one half, which leaves 0..1 for good near
-// |x| = 6. Coefficients of x, x³, …
+// Sigmoid approximates 1/(1 + e^−x) by 0.5 plus an odd polynomial (spec §2.6). That sum leaves the
+// range 0..1 near |x| = 6, and never returns to it. These are the coefficients of x, x³ and so on.
 inline constexpr float kSigmoid1 = 0x1.f46bb2p-3F;
 inline constexpr float kSigmoid3 = -0x1.06d844p-6F;
 inline constexpr float kSigmoid5 = 0x1.9fc814p-11F;
@@ -48,7 +48,8 @@ SP_HOST_DEVICE float Sigmoid(float x) {
   return Saturate(std::fma(p, x, 0.5F));
 }
 
-// Spec §2.7: 127 · 2^(8u − 8) for u in 0..1, before rounding. It rounds to 0 at 0 and 127 at 1.
+// SoftmaxCurve approximates 127 · 2^(8u − 8) for u in 0..1 (spec §2.7). Its result is not yet
+// rounded, and rounds to 0 at u = 0 and to 127 at u = 1.
 inline constexpr float kWeight0 = 0x1.fda51p-2F;
 inline constexpr float kWeight1 = -0x1.3d2ae6p-6F;
 inline constexpr float kWeight2 = 0x1.be345cp+5F;
@@ -66,31 +67,35 @@ SP_HOST_DEVICE float SoftmaxCurve(float u) {
   return std::fma(p, u, kWeight0);
 }
 
-// Spec §4.1. A weight is its code times kWeightScale: 127 stands for four spreads.
+// A weight is its code times kWeightScale (spec §4.1). The code 127 stands for 0.08, which is four
+// standard deviations of the weights.
 inline constexpr float kWeightScale = static_cast<float>(0.08 / 127);
 inline constexpr float kWeightInverseScale = 1587.5F;
 
 SP_HOST_DEVICE int WeightCode(Half weight) { return ToCode(ToFloat(weight) * kWeightInverseScale); }
 
-// Spec §4.2. For a group of values whose largest magnitude is `largest`, a value's code is
-// ToCode(value · InverseScale(largest)), and one step of a code stands for Scale(largest).
+// These two functions quantise a group of values whose largest magnitude is `largest` (spec §4.2).
+// A value's code is ToCode(value · InverseScale(largest)), and one step of a code stands for
+// Scale(largest).
 SP_HOST_DEVICE float InverseScale(float largest) {
   return largest < 0x1p-64F ? 0.0F : kLargestCode / largest;
 }
 SP_HOST_DEVICE float Scale(float largest) { return largest / kLargestCode; }
 
-// Spec §5.1. What divides a row in the norm, from the tree sum of its squares.
+// RootMeanSquare gives the number that the norm divides a row by (spec §5.1). `sum_of_squares` is
+// the tree sum of the row's squares.
 SP_HOST_DEVICE float RootMeanSquare(float sum_of_squares, float dim, float eps) {
   return std::sqrt(sum_of_squares / dim + eps);
 }
 
-// Spec §5.1, §5.4. What turns a row's integer products with weights into values.
+// These two functions give the scale that turns a row's integer products with the weights into
+// values (spec §5.1, §5.4).
 SP_HOST_DEVICE float NormProductScale(float largest, float root_mean_square) {
   return Scale(largest) / root_mean_square * kWeightScale;
 }
 SP_HOST_DEVICE float RowProductScale(float largest) { return Scale(largest) * kWeightScale; }
 
-// Spec §5.2. A query, key or value from its integer product.
+// Project turns an integer product into a query, key or value (spec §5.2).
 SP_HOST_DEVICE float Project(int32_t product, float scale) {
   return static_cast<float>(product) * scale;
 }
@@ -100,42 +105,44 @@ struct Pair {
   float second;
 };
 
-// Spec §5.3. Turns `pair` by the angle whose cosine and sine are `turn`.
+// Rotate turns `pair` by the angle whose cosine and sine are `turn` (spec §5.3).
 SP_HOST_DEVICE Pair Rotate(Pair pair, Pair turn) {
   return {std::fma(pair.first, turn.first, -(pair.second * turn.second)),
           std::fma(pair.first, turn.second, pair.second * turn.first)};
 }
 
-// Spec §5.3. What turns a difference of scores into a difference of SoftmaxCurve's argument.
-// `head_factor` is HeadFactor(head_dim).
+// ScoreScale gives the factor that turns a difference of scores into a difference of SoftmaxCurve's
+// argument (spec §5.3). `head_factor` is HeadFactor(head_dim).
 SP_HOST_DEVICE float ScoreScale(float largest_query, float largest_key, float head_factor) {
   return Scale(largest_query) * Scale(largest_key) * head_factor;
 }
 
-// Spec §5.3. A position's weight, before ToCode, from its score less the row's best (so <= 0).
+// SoftmaxWeight gives a position's weight, before ToCode (spec §5.3). `score_gap` is the position's
+// score minus the row's best score, so it is at most 0.
 SP_HOST_DEVICE float SoftmaxWeight(int32_t score_gap, float score_scale) {
   return SoftmaxCurve(Saturate(std::fma(static_cast<float>(score_gap), score_scale, 1.0F)));
 }
 
-// Spec §5.3. What turns a weighted sum of value codes into attention's result.
+// MixScale gives the factor that turns a weighted sum of value codes into attention's result (spec
+// §5.3).
 SP_HOST_DEVICE float MixScale(float largest_value, int32_t weight_sum) {
   return Scale(largest_value) / static_cast<float>(weight_sum);
 }
 
-// Spec §5.4, §5.6. The residual after adding a product, before ToHalf.
+// AddProduct adds a scaled product to the residual (spec §5.4, §5.6). The caller applies ToHalf.
 SP_HOST_DEVICE float AddProduct(float residual, int32_t product, float scale) {
   return std::fma(static_cast<float>(product), scale, residual);
 }
 
-// Spec §5.5. The hidden activation's scale is predicted from the row that feeds it: code 127
+// The hidden activation's scale is predicted from the row x that feeds it (spec §5.5). The code 127
 // stands for kHiddenClip · ½ · 0.02² · ‖x‖².
 inline constexpr double kHiddenClip = 14;
 inline constexpr float kHiddenStep = static_cast<float>(kHiddenClip * 127 / 32);
 
 struct FeedForwardScales {
-  float gate;    // Turns a product with w1 into SiLU's argument.
-  float code;    // Turns the product of both integer products into a hidden code.
-  float output;  // Turns a product of hidden codes with w2 into a value.
+  float gate;  // This scale turns a product with w1 into SiLU's argument.
+  float code;  // This scale turns the product of both integer products into a hidden code.
+  float output;  // This scale turns a product of hidden codes with w2 into a value.
 };
 
 // `product_scale` is the row's NormProductScale, and `code_squares` the sum of its squared codes.
@@ -146,7 +153,7 @@ SP_HOST_DEVICE FeedForwardScales PredictScales(float product_scale, int32_t code
           .output = product_scale * product_scale * step * kWeightScale};
 }
 
-// Spec §5.5. A hidden value, before ToCode, from the products with w1 and w3.
+// HiddenValue gives a hidden value, before ToCode, from the products with w1 and w3 (spec §5.5).
 SP_HOST_DEVICE float HiddenValue(int32_t gate, int32_t up, float gate_scale, float code_scale) {
   const auto g = static_cast<float>(gate);
   return g * Sigmoid(g * gate_scale) * (static_cast<float>(up) * code_scale);

@@ -7,10 +7,11 @@
 
 namespace spherepow {
 
-// Term i goes to lane i mod 256: eight neighbouring lanes to each thread of a warp.
+// Term i is added to lane i mod 256. On a GPU, each thread of a warp holds eight neighbouring
+// lanes.
 inline constexpr int kTreeLanes = 256;
 
-// Adds neighbouring lanes until one is left.
+// FoldLanes adds neighbouring lanes until one is left.
 template <typename T>
 T FoldLanes(std::array<T, kTreeLanes> lanes) {
   for (int width = kTreeLanes / 2; width >= 1; width /= 2) {
@@ -19,7 +20,7 @@ T FoldLanes(std::array<T, kTreeLanes> lanes) {
   return lanes[0];
 }
 
-// The sum of a(i) · b(i) for i in 0..n−1.
+// TreeDot returns the sum of a(i) · b(i) for i in 0..n−1.
 template <typename T, typename A, typename B>
 T TreeDot(int64_t n, const A& a, const B& b) {
   std::array<T, kTreeLanes> lanes{};

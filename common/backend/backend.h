@@ -1,4 +1,4 @@
-// The back ends find this machine's devices and read their sensors. They know no model.
+// The back ends find this machine's devices and read their sensors. They know nothing of models.
 #pragma once
 
 #include <optional>
@@ -16,14 +16,15 @@ namespace spherepow {
 // A back end is one way to reach devices, such as NVIDIA's driver.
 struct Backend {
   const char* name;
-  // The count is at least 1. An error says why no device can be used: FailedPrecondition if the
-  // machine seems to have one, and else InvalidArgument.
+  // This function returns the number of devices, which is at least 1, or an error that says why
+  // none can be used. The error is InvalidArgument if the machine has no such device, and
+  // FailedPrecondition if it seems to have one that is unusable.
   absl::StatusOr<int> (*count_devices)();
-  // The indices of the devices that are used without being asked for. Null means all.
+  // This function lists the devices that are used by default. If it is null, all devices are.
   std::vector<int> (*default_indices)() = nullptr;
   std::optional<HardwareReport> (*read_hardware)(int index) = nullptr;
-  // An error says why the back end offers none of this vendor's discrete GPUs, though it is the one
-  // to offer them.
+  // This function explains a missing GPU. It returns an error if this back end ought to offer the
+  // vendor's discrete GPUs, but offers none of them.
   absl::Status (*check_vendor)(Vendor vendor) = nullptr;
 
   std::vector<DeviceId> AllDevices() const;
@@ -32,19 +33,23 @@ struct Backend {
 
 extern const Backend kHostBackend, kCudaBackend, kOpenClBackend;
 
-// The GPUs that are used without being asked for, and then the host.
+// DefaultDevices lists the GPUs that are used by default, and then the host.
 std::vector<DeviceId> DefaultDevices();
 
-// The devices that are used only when they are asked for. Finding them can load large drivers.
+// OtherDevices lists the devices that are used only when the user names them. Finding them can load
+// large drivers.
 std::vector<DeviceId> OtherDevices();
 
-// `text` is a device such as "cuda:0", several joined by commas, or a back end for all its devices.
+// ParseDevices reads one device, such as "cuda:0", or several joined by commas. A back end's name,
+// such as "cuda", means all its devices.
 absl::StatusOr<std::vector<DeviceId>> ParseDevices(const std::string& text);
 
-// A driver's name for a device as one short line of plain ASCII, whatever bytes it has given.
+// CleanDriverText turns a driver's name for a device into one short line of plain ASCII, whatever
+// bytes the driver gave.
 std::string CleanDriverText(std::string_view text);
 
-// What the driver says of the device now, if it says anything. The call hangs if the driver does.
+// ReadHardware returns the driver's current report on the device, or nothing if there is none. The
+// call hangs if the driver does.
 std::optional<HardwareReport> ReadHardware(const DeviceId& device);
 
 }  // namespace spherepow

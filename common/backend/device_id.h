@@ -1,4 +1,4 @@
-// A device is named by the back end that reaches it, and by its index there.
+// A device is named by its back end and its index in that back end, as in "cuda:0".
 #pragma once
 
 #include <optional>
@@ -12,7 +12,7 @@ struct DeviceId {
   std::string backend = "cpu";
   int index = 0;
 
-  // Parse reads "cpu" or "BACKEND:N". It does not ask whether such a back end exists.
+  // Parse reads "cpu" or "BACKEND:N". It does not check whether such a back end exists.
   static std::optional<DeviceId> Parse(std::string_view text);
   std::string ToString() const;
 

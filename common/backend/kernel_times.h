@@ -1,4 +1,4 @@
-// Where a device's time goes.
+// The times that show which kernels a device spends its time in.
 #pragma once
 
 #include <map>

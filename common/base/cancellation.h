@@ -1,4 +1,4 @@
-// How long work learns that nobody wants its result any more.
+// Cancellation tells long-running work that nobody wants its result any more.
 #pragma once
 
 #include <functional>
@@ -7,10 +7,11 @@
 
 namespace spherepow {
 
-// Polled during long work, perhaps from other threads. True ends the work with Cancelled.
+// Long-running work polls a CancelCheck, perhaps from other threads. When it returns true, the work
+// ends with Cancelled.
 using CancelCheck = std::function<bool()>;
 
-// Cancelled if `cancelled` is set and says so.
+// CheckCancelled returns Cancelled if `cancelled` is set and returns true. Otherwise it returns OK.
 inline absl::Status CheckCancelled(const CancelCheck& cancelled) {
   return cancelled && cancelled() ? absl::CancelledError("the work was cancelled")
                                   : absl::OkStatus();

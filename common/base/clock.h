@@ -1,4 +1,4 @@
-// The time as the services see it, so that tests can replace it.
+// The clock that the services read. It is an interface so that tests can replace it.
 #pragma once
 
 #include <cstdint>
@@ -8,19 +8,19 @@
 
 namespace spherepow {
 
-// Thread-safe.
+// A Clock is thread-safe.
 class Clock {
  public:
   virtual ~Clock() = default;
 
-  // Never goes back.
+  // The time never goes backwards.
   virtual absl::Time Now() const = 0;
   virtual void SleepFor(absl::Duration duration) = 0;
-  // Returns at `deadline`, or earlier once the count of `wakeup` is no longer `seen`.
+  // WaitUntil returns at `deadline`, or earlier if wakeup.count() no longer equals `seen`.
   virtual void WaitUntil(absl::Time deadline, const Wakeup& wakeup, uint64_t seen) const = 0;
 };
 
-// Starts at the time of day, and is not moved when that is set.
+// The real clock starts at the time of day. It does not jump when somebody sets the system's time.
 Clock& RealClock();
 
 }  // namespace spherepow

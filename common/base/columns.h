@@ -9,22 +9,24 @@
 
 namespace spherepow {
 
-// The width of a pipe or a file, whose reader expects one line for each row.
+// Use this width for a pipe or a file. Nothing is wrapped, since the reader expects one line for
+// each row.
 inline constexpr size_t kAnyWidth = std::numeric_limits<size_t>::max();
 
-// A name as a person wrote it, in any script. One with control characters, direction marks or
-// bytes that are not UTF-8 is Printable instead.
+// Legible returns a name as the person wrote it, in any writing system. If the name has control
+// characters, direction marks or bytes that are not UTF-8, the result is Printable(name) instead.
 std::string Legible(std::string_view name);
 
-// Breaks each line that is longer than `width` between words. What follows is indented: under the
-// last column if the line is a row of a table. A word that cannot fit stays whole.
+// Wrapped breaks each line that is longer than `width` between words, and indents the rest of that
+// line. In a row of a table, the rest goes under the last column. A word that is too long to fit
+// stays whole.
 std::string Wrapped(std::string_view text, size_t width);
 
 using TableRow = std::vector<std::string>;
 
-// One line for each row, each with its line break. `alignment` has an 'l' or an 'r' for each
-// column. If the table is wider than `width`, each row's first cell, its name, gets a line of its
-// own.
+// FormatTable returns one line for each row, each ending in a line break. `alignment` has a letter
+// for each column: 'l' for left or 'r' for right. If the table is wider than `width`, each row's
+// first cell (its name) gets a line of its own.
 std::string FormatTable(std::span<const TableRow> rows, std::string_view alignment, size_t width);
 
 }  // namespace spherepow

@@ -1,4 +1,5 @@
-// What a device's driver says of it. No proof backs any of this: a dishonest host can say anything.
+// What a device's driver reports about the device. None of it is proven: a dishonest host can say
+// anything.
 #pragma once
 
 #include <cstdint>
@@ -16,7 +17,8 @@ struct HardwareReport {
   std::optional<double> power_watts = {};
   std::optional<double> power_limit_watts = {};
   std::optional<double> temperature_celsius = {};
-  // Why the clock is held down: "power", "temperature" or "hardware", or empty if it is not.
+  // The reason why the device's clock rate is held down: "power", "temperature" or "hardware". It
+  // is an empty string if the device is not throttled.
   std::optional<std::string> throttling = {};
   std::optional<double> energy_joules = {};  // The energy used since the driver was loaded.
 

@@ -4,7 +4,7 @@
 
 namespace spherepow {
 
-// Set by SIGTERM or SIGINT, in a program that catches them (common/options/signals.h).
+// SIGTERM or SIGINT sets this flag, in a program that catches them (common/options/signals.h).
 inline std::atomic<bool> interrupted = false;
 
 }  // namespace spherepow

@@ -8,29 +8,32 @@
 
 namespace spherepow {
 
-// The machine's memory, or the control group's limit where that is lower.
+// HostMemoryBytes returns the machine's memory, or the control group's limit where that is lower.
 int64_t HostMemoryBytes();
 
-// What work returns when an allocation has failed.
+// OutOfHostMemory is the error to return when an allocation has failed.
 inline absl::Status OutOfHostMemory() { return absl::ResourceExhaustedError("out of host memory"); }
 
-// The cores in the affinity mask, or fewer if a control group's quota pays for fewer. At least 1.
+// UsableCores returns the number of cores in the affinity mask, or fewer if a control group's CPU
+// quota allows fewer. The result is at least 1.
 int UsableCores();
 
 // The tightest limits of a process's control groups and of all their ancestors.
 struct ControlGroupLimits {
   int64_t memory_bytes = INT64_MAX;
-  int64_t cores = INT64_MAX;  // That the quota pays for, rounded up.
+  int64_t cores = INT64_MAX;  // The CPU quota in cores, rounded up.
 };
 
-// For versions 1 and 2 alike. The defaults name this process's.
+// ReadControlGroupLimits reads control groups of version 1 or 2. With the default arguments, it
+// reads the limits of this process.
 ControlGroupLimits ReadControlGroupLimits(const std::string& root = "/sys/fs/cgroup",
                                           const std::string& membership = "/proc/self/cgroup");
 
-// Raises this process's limit on descriptors, since the usual 1024 allow few connections.
+// RaiseDescriptorLimit raises this process's limit on open file descriptors, since the usual 1024
+// allow few connections.
 void RaiseDescriptorLimit();
 
-// The processor's name, for people.
+// ProcessorName returns the processor's name, for people.
 std::string ProcessorName();
 
 }  // namespace spherepow

@@ -33,12 +33,12 @@ class ABSL_SCOPED_LOCKABLE MutexLock {
   Mutex& mutex_;
 };
 
-// A wait can end without a notification, so call it in a loop over the condition.
+// A wait on a CondVar can end without a notification, so wait in a loop that tests the condition.
 class CondVar {
  public:
   void Wait(Mutex& mutex) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex) { variable_.wait(mutex); }
 
-  // False once `timeout` has passed, in real time. It waits for a day at the most.
+  // WaitFor returns false if `timeout` has passed, in real time. It waits for a day at the most.
   bool WaitFor(Mutex& mutex, absl::Duration timeout) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex) {
     return variable_.wait_for(mutex, absl::ToChronoNanoseconds(std::min(
                                          timeout, absl::Hours(24)))) == std::cv_status::no_timeout;

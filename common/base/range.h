@@ -1,4 +1,4 @@
-// Errors that name the field at fault, and the one wording for a number that is out of its range.
+// Errors that name the field at fault, and range checks that all word their errors alike.
 #pragma once
 
 #include <string>
@@ -11,15 +11,16 @@
 
 namespace spherepow {
 
-// InvalidArgument with `message`. Its payload names the field for programs, by its path in a gRPC
-// message, such as "distances[3]".
+// BadField returns InvalidArgument with `message`. The status's payload names the field, so that
+// programs need not read the text. `field` is a path in a gRPC message, such as "distances[3]".
 absl::Status BadField(std::string_view field, std::string_view message);
-// The field that BadField was given, or else empty.
+// FaultyField returns the field that BadField put in `status`, or an empty string if there is none.
 std::string FaultyField(const absl::Status& status);
-// The same status for a field inside `parent`: "r_target" becomes "round.r_target".
+// InField returns `status` with `parent` put before its field's name. For example, "r_target"
+// becomes "round.r_target".
 absl::Status InField(std::string_view parent, const absl::Status& status);
 
-// A BadField, as in "threads is -1; it must be from 0 to 4096".
+// OutOfRange returns a BadField error, such as "threads is -1; it must be from 0 to 4096".
 template <typename T>
 absl::Status OutOfRange(std::string_view name, const T& value, std::string_view allowed) {
   if constexpr (std::is_floating_point_v<T>) {
@@ -29,7 +30,7 @@ absl::Status OutOfRange(std::string_view name, const T& value, std::string_view 
   }
 }
 
-// Each of these refuses NaN.
+// The next three functions check that a value is in a range. Each of them refuses NaN.
 template <typename T>
 absl::Status CheckRange(std::string_view name, T value, std::type_identity_t<T> least,
                         std::type_identity_t<T> most) {

@@ -1,4 +1,4 @@
-// Starts a thread where the system may have none to give.
+// A way to start a thread that reports failure as a status, and not as an exception.
 #pragma once
 
 #include <exception>
@@ -10,7 +10,8 @@
 
 namespace spherepow {
 
-// ResourceExhausted if there are too many threads, or no memory for a stack.
+// StartThread runs `function` on a new thread. It returns ResourceExhausted if there are too many
+// threads, or no memory for a stack.
 template <typename Function>
 absl::StatusOr<std::thread> StartThread(Function&& function) try {
   return std::thread(std::forward<Function>(function));

@@ -2,7 +2,7 @@
 
 namespace spherepow {
 
-// The project's version, such as "0.1.0".
+// Version returns the project's version, such as "0.1.0".
 const char* Version();
 
 }  // namespace spherepow

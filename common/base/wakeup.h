@@ -1,4 +1,4 @@
-// Lets threads sleep until something has changed, without a shared lock over what changed.
+// A Wakeup lets threads sleep until some state has changed, without sharing a lock on that state.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,8 @@
 
 namespace spherepow {
 
-// A waiter reads count(), looks at the state and then calls Wait, so that it misses no Notify.
+// To miss no Notify, a waiter first reads count(), then looks at the state, and then passes that
+// count to Wait.
 class Wakeup {
  public:
   uint64_t count() const {
@@ -22,7 +23,8 @@ class Wakeup {
     notified_.NotifyAll();
   }
 
-  // `timeout` is in real time. Clock::WaitUntil takes a deadline that tests can move.
+  // Wait sleeps until the count is no longer `seen`, or for `timeout` in real time. For a deadline
+  // that tests can control, use Clock::WaitUntil.
   void Wait(uint64_t seen, absl::Duration timeout) const {
     const MutexLock lock(mutex_);
     if (count_ == seen) notified_.WaitFor(mutex_, timeout);

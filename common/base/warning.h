@@ -12,13 +12,14 @@
 
 namespace spherepow {
 
-// A service replaces this with its log.
+// Warnings go to standard error by default. A service sends them to its log instead.
 inline std::atomic<void (*)(const std::string&)> warning_sink =
     +[](const std::string& text) { std::fprintf(stderr, "warning: %s\n", text.c_str()); };
 
 inline void Warn(const std::string& text) { warning_sink.load()(text); }
 
-// A hash or a key is taken to the letter, so a stray space makes it another one.
+// WarnOfStraySpaces warns if a hash or a key begins or ends with a space. Such text is used exactly
+// as given, so a stray space makes it a different hash or key.
 inline void WarnOfStraySpaces(std::string_view field, std::string_view text) {
   if (absl::StripAsciiWhitespace(text) == text) return;
   Warn(absl::StrCat(field, " is ", Quoted(text),

@@ -11,8 +11,9 @@ inline std::atomic<bool> any_thread_abandoned = false;
 
 inline void NoteAbandonedThread() { any_thread_abandoned = true; }
 
-// For the end of main. The CUDA runtime's destructors would wait for such a thread, so if there is
-// one, this ends the process at once. Otherwise it returns `exit_status`.
+// Call ExitIfThreadAbandoned at the end of main. Usually it just returns `exit_status`. If a thread
+// was abandoned, it ends the process at once, because the CUDA runtime's destructors would wait for
+// that thread.
 inline int ExitIfThreadAbandoned(int exit_status) {
   if (!any_thread_abandoned) return exit_status;
   std::fflush(nullptr);

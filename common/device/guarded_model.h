@@ -1,4 +1,5 @@
-// A model that checks its own device, so that a faulty one cannot convict its owner.
+// A model that checks its own device, so that a faulty device does not get its owner accused of
+// fraud.
 #pragma once
 
 #include <cstdint>
@@ -17,39 +18,48 @@
 
 namespace spherepow {
 
-// A check is due after this much work...
+// A check is usually due after this much work.
 inline constexpr absl::Duration kCheckInterval = absl::Seconds(1);
-// ...or, where one nonce takes long, after this many times what a check costs.
+// If a nonce takes long, checks are rarer: one is due after work that costs this many checks.
 inline constexpr int kWorkPerCheck = 8;
 
-// A search doubles its batch after this many, if the model has room. The work that a deadline cuts
-// off doubles too, and a search about this long again has earned that back.
+// A search doubles its batch size after this many batches, if the model has room. A larger batch is
+// faster, but loses more work when a deadline cuts it off. Searching for about as long again makes
+// up for that loss.
 inline constexpr int kBatchesPerDoubling = 32;
 
-// Whether an error means that the device must leave service, and that its work since its last good
-// check is void. A cancellation, bad input and a lack of memory do not.
+// IsDeviceFault returns true if an error means that the device must leave service, and that its
+// work since its last good check is void. It is false for a cancellation, bad input or a lack of
+// memory.
 bool IsDeviceFault(const absl::Status& status);
 
-// A check recomputes an earlier nonce, the witness, and reads the weights' checksum. The witness
-// rides in the last place of an ordinary batch; only one under another key is computed apart.
-// A device that is wrong in the same way from its first nonce on passes: the self-test is for that.
-// One thread at a time may call it. After a fault, every call returns that fault.
+// A GuardedModel checks its device from time to time. A check recomputes an earlier nonce, called
+// the witness, and tests the weights' checksum. The witness usually takes the last place of an
+// ordinary batch. It is computed separately only if it has another public key.
+//
+// These checks miss a device that is wrong in the same way from its first nonce on. The self-test
+// catches that. One thread at a time may call the model. After a fault, every call returns that
+// fault.
 class GuardedModel {
  public:
   struct Batch {
     std::string public_key;
-    std::span<const int64_t> nonces;         // At least one; room() of them for the best rate.
-    std::span<const int64_t> upcoming = {};  // The next batch's, if known: next_room() of them.
+    // A batch needs at least one nonce. It runs fastest with room() of them.
+    std::span<const int64_t> nonces;
+    // The next batch's nonces, if they are known. There should be next_room() of them.
+    std::span<const int64_t> upcoming = {};
     CancelCheck cancelled = {};
-    bool force_check = false;  // For the last batch before a pause.
+    bool force_check = false;  // Set this for the last batch before a pause.
   };
 
   struct Result {
-    std::vector<double> distances;  // One for each nonce, from 0 to 2.
-    bool checked = false;           // If so, this batch and all before it count.
+    std::vector<double> distances;  // There is one distance for each nonce, from 0 to 2.
+    // If true, a check has passed, so this batch and all earlier ones can be trusted.
+    bool checked = false;
   };
 
-  // The engine, the clock and the watchdog, which sees every call, must outlive the model.
+  // The engine, the clock and the watchdog must outlive the model. The watchdog is told of every
+  // call to the device.
   static absl::StatusOr<std::unique_ptr<GuardedModel>> Load(
       const Engine& engine, const ModelSpec& spec, const LoadOptions& options, const Clock& clock,
       Watchdog& watchdog, absl::Duration check_interval = kCheckInterval);
@@ -58,29 +68,32 @@ class GuardedModel {
   const ModelInfo& info() const { return info_; }
   absl::Duration load_time() const { return load_time_; }
 
-  // From now on SizeBatchAfter keeps a batch to about two seconds or 16 nonces, whichever is more.
-  // Work then counts soon after it is done.
+  // After KeepBatchesShort, SizeBatchAfter limits a batch to about two seconds of work, but to no
+  // fewer than 16 nonces. Finished work then counts without much delay.
   void KeepBatchesShort();
 
-  // ExpectStop says whether a stop is near. Work that is unchecked at a stop must wait for the
-  // batch in hand, so a long batch has its own check if that costs it at most 1%. While a stop is
-  // near, that check may cost up to an eighth.
+  // ExpectStop tells the model whether the round will stop soon. Proofs that are unchecked at the
+  // stop would arrive late. So a batch usually gets a check of its own only if that adds at most 1%
+  // to its time, but near a stop the check may add up to an eighth.
   void ExpectStop(bool soon) { stop_is_near_ = soon; }
 
-  // How many nonces fill the next batch: one fewer than the batch size if a check will ride in it.
+  // room() is how many nonces fill the next batch. That is the batch size, or one fewer if the
+  // batch will include a check's witness.
   int64_t room(bool force_check = false) const {
     return Room(batch_size_, force_check || check_this_batch_);
   }
-  // Likewise for the batch after it. Checks are planned that far ahead.
+  // next_room() is the same for the batch after the next. Checks are planned that far ahead.
   int64_t next_room() const { return Room(next_batch_size_, check_next_batch_); }
 
-  // Lets the batch grow. A search calls it before each batch, with the number that it has done.
+  // SizeBatchAfter lets the batch size grow. A search calls it before each batch, with the number
+  // of batches done so far.
   void SizeBatchAfter(int64_t batches);
   int64_t batch_size() const { return batch_size_; }
 
   absl::StatusOr<Result> Compute(const Batch& batch);
 
-  // Checks now, unless nothing was computed since the last check. If it passes, all work counts.
+  // Check checks the device now, unless nothing was computed since the last check. If it returns
+  // OK, all work so far can be trusted.
   absl::Status Check(const CancelCheck& cancelled = {});
 
  private:
@@ -102,15 +115,16 @@ class GuardedModel {
   ModelInfo info_;
   int64_t batch_size_ = info_.batch_size;
   int64_t next_batch_size_ = info_.batch_size;
-  std::optional<int64_t> short_batch_size_;  // Set while batches are kept short.
-  double tolerance_;  // Between two results for one nonce: 0 for an exact engine.
+  std::optional<int64_t> short_batch_size_;  // This is set while batches are kept short.
+  double tolerance_;  // How far two results for one nonce may differ. It is 0 for an exact engine.
   const Clock& clock_;
   Watchdog& watchdog_;
   absl::Duration check_interval_;
 
   absl::Duration load_time_;
-  // For the watchdog: the longest that a nonce could take, in a batch of at least so many. It
-  // starts as an estimate from the shape, and then follows the last batch.
+  // The watchdog's limit comes from these two. longest_nonce_time_ is the longest that a nonce
+  // could take in a batch of at least timed_nonces_. It starts as an estimate from the shape, and
+  // then follows the last batch.
   absl::Duration longest_nonce_time_;
   int64_t timed_nonces_ = 1;
 

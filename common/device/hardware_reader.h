@@ -1,4 +1,5 @@
-// Asks a device's driver about its hardware, for callers that must answer even if the driver hangs.
+// A HardwareReader asks a device's driver for its report. It is for callers that must answer even
+// if the driver hangs.
 #pragma once
 
 #include <functional>
@@ -11,15 +12,16 @@
 
 namespace spherepow {
 
-// Thread-safe.
+// A HardwareReader is thread-safe.
 class HardwareReader {
  public:
   using Ask = std::function<std::optional<HardwareReport>(const DeviceId&)>;
 
   HardwareReader(DeviceId device, Ask ask) : device_(std::move(device)), ask_(std::move(ask)) {}
 
-  // Nothing if the driver has no report, or gives none within half a second of being asked. A
-  // driver that hangs holds one thread, and is not asked again until it answers.
+  // Read returns the driver's report. It returns nothing if the driver has no report, or takes more
+  // than half a second. A driver that hangs ties up one thread, and is not asked again until it
+  // answers.
   std::optional<HardwareReport> Read();
 
  private:

@@ -21,22 +21,22 @@
 namespace spherepow {
 
 struct DeviceOptions {
-  // A GPU has hung when a call is still unanswered this long after the time that its work could
-  // take.
+  // A GPU counts as hung when a call has taken this much longer than its work could need.
   absl::Duration timeout = absl::Seconds(60);
-  // A device that has left service is tested again after this long. The wait doubles, up to an
-  // hour, each time that the device fails again within as long.
+  // A device that has left service is tested again after this wait. If the device then fails again
+  // sooner than the wait had lasted, the wait doubles, up to an hour.
   absl::Duration retest_after = absl::Minutes(1);
   // The time between attempts while another program has the device's memory.
   absl::Duration memory_retry = absl::Seconds(1);
-  // At the end, a thread that is still in a call after this long is left behind.
+  // At shutdown, a thread that is still in a call to its device after this long is left behind.
   absl::Duration exit_timeout = absl::Seconds(5);
-  std::function<void()> abandoned = NoteAbandonedThread;  // Called for each such thread.
+  // This is called for each thread that is left behind.
+  std::function<void()> abandoned = NoteAbandonedThread;
   std::function<absl::Status(const Engine&)> self_test = [](const Engine& engine) {
     return SelfTest(engine);
   };
   bool log = false;  // Whether changes of health are logged.
-  // Whether the program acts on Supervisor::NeedsRestart.
+  // Whether the program exits when Supervisor::NeedsRestart asks it to.
   bool restartable = false;
   const Clock* clock = &RealClock();
 };
@@ -45,20 +45,22 @@ struct DeviceHealth {
   enum class State { kUntested, kLacksMemory, kInService, kLent, kFaulty, kHung, kShutDown };
 
   State state = State::kUntested;
-  std::string problem = {};  // Why it is not in service.
-  int64_t faults = 0;        // Failed self-tests included.
+  std::string problem = {};  // Why the device is not in service.
+  int64_t faults = 0;  // The count of faults includes failed self-tests.
   int64_t self_test_failures = 0;
-  bool has_served = false;  // Whether it has ever been in service.
-  // Whether it is broken in a way that only a new process may clear: its driver fails even the
-  // self-test, as after a sticky CUDA error, or a call has stayed unanswered for several timeouts.
+  bool has_served = false;  // Whether the device has ever been in service.
+  // A device is lost if only a new process may be able to use it again. That is so if its driver
+  // fails even the self-test, as after a sticky CUDA error, or if a call has stayed unanswered for
+  // several timeouts.
   bool lost = false;
 
   bool in_service() const { return state == State::kInService; }
   bool broken() const { return state == State::kFaulty || state == State::kHung; }
 };
 
-// The base of a scheduler's worker for one device. A hung thread can outlive the scheduler, so a
-// worker must own all that its Serve uses. Thread-safe.
+// SupervisedDevice is the base class of a scheduler's worker for one device. A hung thread can
+// outlive the scheduler, so a worker must own everything that its Serve uses. The class is
+// thread-safe.
 class SupervisedDevice {
  public:
   SupervisedDevice(std::shared_ptr<Engine> engine, DeviceOptions options);
@@ -67,43 +69,46 @@ class SupervisedDevice {
   const Engine& engine() const { return *engine_; }
   DeviceHealth health() const;
 
-  // Other work than Serve's. It must free the device's memory before it returns, and show its calls
-  // to the watchdog. An error that IsDeviceFault takes the device out of service.
+  // A Loan is work that borrows the device from Serve. It must report its calls to the watchdog,
+  // and free the device's memory before it returns. If it returns an error for which IsDeviceFault
+  // is true, the device leaves service.
   using Loan = std::function<absl::Status(Watchdog& watchdog)>;
-  // Lend ends Serve, and returns at once. The loan then runs on the device's thread, and after it
-  // come a self-test and Serve again. The error is Unavailable unless the device is in service.
+  // Lend tells Serve to end, and returns at once. The device's thread then runs the loan, a
+  // self-test, and Serve again. Lend returns Unavailable if the device is not in service.
   absl::Status Lend(Loan loan);
 
  protected:
-  // Runs on the device's thread after each passed self-test, and must free its models before it
-  // returns. It returns an error for a fault. It returns OK when the device is no longer in
-  // service, or to ask for another self-test.
+  // Serve does the device's usual work. It runs on the device's thread after each passed self-test,
+  // and must free its models before it returns. It returns OK when the device is no longer in
+  // service, or to ask for another self-test. It returns an error for a fault.
   virtual absl::Status Serve() = 0;
-  // Runs on any thread, even while Serve hangs, for each report in turn. It must not call health().
+  // OnHealthReport gets each report of the device's health, in order. It may run on any thread,
+  // even while Serve hangs. It must not call health().
   virtual void OnHealthReport(const DeviceHealth& health) = 0;
 
-  // For Serve, so that the watchdog sees every call to the device.
+  // Serve should use these two functions, so that the watchdog sees every call to the device.
   absl::Status RunSelfTest();
   absl::StatusOr<std::unique_ptr<GuardedModel>> LoadModel(
       const Engine& engine, const ModelSpec& spec, const LoadOptions& options,
       absl::Duration check_interval = kCheckInterval);
 
   const Clock& clock() const { return *options_.clock; }
-  // Notified at each report of the health. Serve may use it for its own waits too.
+  // This Wakeup is notified at each report of the device's health. Serve may use it for its own
+  // waits too.
   Wakeup& wakeup() { return wakeup_; }
 
  private:
   friend class Supervisor;
 
   void Run();
-  // Returns how long to wait before the next self-test.
+  // TestAndServe returns how long to wait before the next self-test.
   absl::Duration TestAndServe();
   void Report(DeviceHealth::State state, std::string_view problem = {}, bool lost = false);
   void ReportLocked(DeviceHealth::State state, std::string_view problem, bool lost)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(health_mutex_);
   absl::Status RunLoan();
   void ReportShutDown();
-  // Whether `condition`, which is tested at each wakeup, came to hold by `deadline`.
+  // Await tests `condition` at each wakeup, and returns whether it became true by `deadline`.
   bool Await(absl::Time deadline, const std::function<bool()>& condition) const;
 
   const std::shared_ptr<Engine> engine_;
@@ -112,34 +117,37 @@ class SupervisedDevice {
   absl::Duration retest_wait_;  // Only the device's thread uses it.
   Watchdog watchdog_;
   Wakeup wakeup_;
-  std::atomic<bool> shut_down_ = false;  // Set under health_mutex_.
+  std::atomic<bool> shut_down_ = false;  // This is set under health_mutex_.
   std::atomic<bool> thread_ended_ = false;
-  mutable Mutex health_mutex_;  // Taken before any lock of the scheduler's.
+  mutable Mutex health_mutex_;  // This mutex is locked before any of the scheduler's.
   DeviceHealth health_ ABSL_GUARDED_BY(health_mutex_);
-  Loan loan_ ABSL_GUARDED_BY(health_mutex_);  // Empty unless a loan waits to run.
+  Loan loan_ ABSL_GUARDED_BY(health_mutex_);  // It is empty unless a loan waits to run.
 };
 
-// Runs the devices' threads and their watchdog. Thread-safe.
+// A Supervisor runs the devices' threads and their watchdog. It is thread-safe.
 class Supervisor {
  public:
-  // The devices, at least one, must have the same options.
+  // There must be at least one device, and all devices must have the same options.
   explicit Supervisor(std::vector<std::shared_ptr<SupervisedDevice>> devices);
-  // Reports kShutDown to every device, and waits for the threads.
+  // The destructor reports kShutDown to every device, and waits for the threads.
   ~Supervisor();
 
-  // Call it once, before the other functions. ResourceExhausted if the system has no threads.
+  // Call Start once, before the other functions. It returns ResourceExhausted if the system cannot
+  // start the threads.
   absl::Status Start();
 
-  // Returns when each device has ended its first self-test, or has hung in it.
+  // AwaitFirstTests returns when each device has ended its first self-test, or has hung in it.
   void AwaitFirstTests() const;
-  // OK after that, while a device is in service or lent. Otherwise Unavailable, with each device's
-  // problem.
+  // Readiness is OK once the first self-tests have ended, as long as some device is in service or
+  // lent. Otherwise it is Unavailable, and lists each device's problem.
   absl::Status Readiness() const;
-  // Unavailable if the process should commit its work and exit, so that a new one gets a lost
-  // device back. Devices that still work are not given up for one that has never worked in this
-  // process, nor more often than every ten minutes.
+  // NeedsRestart usually returns OK. It returns Unavailable if the process should save its work and
+  // exit, so that a new process can recover a lost device. A restart interrupts the devices that
+  // still work. So while any does, a restart is asked for at most every ten minutes, and never for
+  // a device that has not yet worked in this process.
   absl::Status NeedsRestart() const;
-  // OK if a device that is not broken can hold the model. Otherwise its engine's refusal.
+  // CheckLoad returns OK if some device that is not broken can hold the model. Otherwise it returns
+  // the reason that an engine gave.
   absl::Status CheckLoad(const ModelSpec& spec, const LoadOptions& options) const;
 
  private:
@@ -149,7 +157,7 @@ class Supervisor {
   const DeviceOptions& options_;
   const absl::Time start_time_;
   Wakeup shut_down_;
-  std::vector<std::thread> threads_;  // One for each device.
+  std::vector<std::thread> threads_;  // There is one for each device.
   std::thread watchdog_thread_;
 };
 

@@ -1,4 +1,4 @@
-// Tells a device that has hung from one that is slow.
+// The watchdog tells a device that has hung from one that is slow.
 #pragma once
 
 #include "absl/time/time.h"
@@ -6,12 +6,12 @@
 
 namespace spherepow {
 
-// It adds up ticks and reads no clock. So a pause of the whole process, however long, counts as one
-// tick. Thread-safe, and it allocates nothing.
+// A Watchdog adds up ticks, and reads no clock. So a pause of the whole process, however long,
+// counts as one tick. It is thread-safe, and allocates nothing.
 class Watchdog {
  public:
-  // A call to the device, for as long as this lives. It is overdue once `work_time`, the longest
-  // that its work could take, and then the timeout have passed.
+  // Keep a Call alive for as long as a call to the device lasts. `work_time` is the longest that
+  // the call's work could take. The call is overdue once `work_time` plus the timeout have passed.
   class Call {
    public:
     explicit Call(Watchdog& watchdog, absl::Duration work_time = absl::ZeroDuration());
@@ -23,23 +23,24 @@ class Watchdog {
     friend class Watchdog;
 
     Watchdog& watchdog_;
-    // The watchdog's mutex guards these two.
-    absl::Duration silence_;  // Beyond the work's time.
+    // The watchdog's mutex guards these two members.
+    absl::Duration silence_;  // How long the call has lasted beyond its work_time.
     Call* next_ = nullptr;
   };
 
-  // A call that is answered after it was overdue shows that the timeout was too short for this
-  // device. The timeout then becomes twice that call's silence.
+  // If a call is answered after it was overdue, the timeout was too short for this device. The
+  // watchdog then sets its timeout to twice that call's silence.
   explicit Watchdog(absl::Duration timeout = absl::InfiniteDuration()) : timeout_(timeout) {}
 
-  // Adds `tick` to the silence of every call, and returns how long the device has been hung, or 0.
-  // It has hung when all its calls are overdue: one may be waiting for another that is merely long.
+  // Tick adds `tick` to the silence of every call. It returns how long the device has been hung, or
+  // 0 if it is not. A device is hung only when all its calls are overdue, because one call may be
+  // waiting for another that is merely long.
   absl::Duration Tick(absl::Duration tick);
 
  private:
   Mutex mutex_;
   absl::Duration timeout_ ABSL_GUARDED_BY(mutex_);
-  Call* calls_ ABSL_GUARDED_BY(mutex_) = nullptr;  // A linked list.
+  Call* calls_ ABSL_GUARDED_BY(mutex_) = nullptr;  // The calls form a linked list.
 };
 
 }  // namespace spherepow

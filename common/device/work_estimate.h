@@ -6,7 +6,7 @@
 
 namespace spherepow {
 
-// The multiplications of one nonce of a valid shape. Mainnet has about 4.6e12.
+// NonceWork counts the multiplications of one nonce of a valid shape. Mainnet has about 4.6e12.
 inline double NonceWork(const Shape& shape) {
   // A position attends to half of the positions, and a score's exponential counts as 64.
   const double attention = static_cast<double>(shape.n_layers * shape.n_heads * shape.seq_len) *
@@ -17,7 +17,7 @@ inline double NonceWork(const Shape& shape) {
          2000 * static_cast<double>(shape.vocab_size);
 }
 
-// What a nonce takes a slow engine of that class.
+// SlowestNonceTime estimates how long a nonce takes on a slow engine of the class `speed`.
 inline absl::Duration SlowestNonceTime(const Shape& shape, Speed speed) {
   const double rate = speed == Speed::kAccelerator ? 1e12 : speed == Speed::kProcessor ? 1e10 : 1e9;
   return absl::Seconds(NonceWork(shape) / rate);

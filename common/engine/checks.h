@@ -15,18 +15,20 @@ inline constexpr int64_t kMaxBatchSize = 32768;
 absl::Status ValidateLoad(const ModelSpec& spec, const LoadOptions& options);
 absl::Status ValidateRequest(const Request& request);
 
-// InvalidArgument unless `offered` has each of the options' knobs, with its value.
+// ValidateKnobs checks that `offered` lists each knob in `options`, and the value given for it. An
+// error is InvalidArgument.
 absl::Status ValidateKnobs(const std::vector<Knob>& offered, const LoadOptions& options);
 
-// The bytes that a model may use on a device that has `device_bytes`.
+// MemoryBudget returns the bytes that a model may use on a device that has `device_bytes`.
 int64_t MemoryBudget(const LoadOptions& options, int64_t device_bytes);
 
-// ResourceExhausted, with both sizes, if `needed_bytes` are over that budget.
+// CheckMemory returns ResourceExhausted if `needed_bytes` exceed MemoryBudget. The message gives
+// both sizes.
 absl::Status CheckMemory(int64_t needed_bytes, const LoadOptions& options, int64_t device_bytes,
                          const DeviceId& device);
 
-// The base of a model that computes one batch after another. Evaluate checks the request, sets the
-// float environment, and turns std::bad_alloc into a status.
+// BatchedModel is the base class of a model that computes one batch after another. Evaluate checks
+// the request, sets the float environment, and turns std::bad_alloc into a status.
 class BatchedModel : public Model {
  public:
   explicit BatchedModel(ModelInfo info = {}) : info_(std::move(info)) {}
@@ -35,7 +37,8 @@ class BatchedModel : public Model {
   absl::StatusOr<std::vector<Evaluation>> Evaluate(const Request& request) final;
 
  protected:
-  // `results` has a place for each nonce. `next` is the batch that will follow, if it is known.
+  // EvaluateBatch computes one batch. `results` has a place for each nonce. `next` is the batch
+  // that will follow, if it is known.
   virtual absl::Status EvaluateBatch(const Request& request, std::span<const int64_t> nonces,
                                      std::span<const int64_t> next,
                                      std::span<Evaluation> results) = 0;

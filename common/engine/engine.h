@@ -21,15 +21,17 @@
 
 namespace spherepow {
 
-// All that decides a model's weights and what it computes.
+// A ModelSpec holds everything that decides a model's weights and its results.
 struct ModelSpec {
   std::string block_hash;
   Shape shape;
   Profile profile = Profile::kGonka;
-  // Sets every norm gain to 1, as `sealed` does, so that the layers matter. For checks.
+  // If true, every norm's gain is 1, as under `sealed`. Checks use this, because it makes the
+  // layers matter to the result.
   bool unit_gains = false;
-  // If not empty, an exact engine repeats these codes over the whole pool, in place of the weights'
-  // own. Tests reach sums with it that no block hash would give.
+  // This is empty except in tests. If it has codes, an exact engine fills the whole pool by
+  // repeating them, in place of the real weights' codes. Tests use it to reach sums that no block
+  // hash would give.
   std::vector<int8_t> planted_codes = {};
 
   static ModelSpec ForRound(const Round& round) {
@@ -37,7 +39,8 @@ struct ModelSpec {
   }
   bool has_unit_gains() const { return unit_gains || profile == Profile::kSealed; }
 
-  // Puts the planted codes, if there are any, into the pool's codes from place `start` on.
+  // PlantCodes overwrites `codes` with the planted codes, if there are any. `codes` is the part of
+  // the pool that begins at place `start`.
   void PlantCodes(int64_t start, std::span<int8_t> codes) const {
     if (planted_codes.empty()) return;
     for (int8_t& code : codes) code = planted_codes[start++ % planted_codes.size()];
@@ -46,17 +49,21 @@ struct ModelSpec {
   friend auto operator<=>(const ModelSpec&, const ModelSpec&) = default;
 };
 
-// A choice that changes an engine's speed and never a bit of its results, such as a product's tile.
+// A Knob is a setting that changes an engine's speed but never its results, such as a product's
+// tile size.
 struct Knob {
   std::string name;
-  std::vector<std::string> values;  // The first is the default.
+  std::vector<std::string> values;  // The first value is the default.
 };
 
-// None of these changes a bit of an exact engine's results.
+// None of these options changes a bit of an exact engine's results.
 struct LoadOptions {
-  int64_t batch_size = 0;    // Nonces computed together. 0: the smallest with nearly the best rate.
-  int64_t memory_limit = 0;  // Bytes that the model may hold on its device. 0: what is there.
-  std::map<std::string, std::string> knobs = {};  // Values by name. The others keep their defaults.
+  // How many nonces are computed together. 0 means the smallest batch with nearly the best rate.
+  int64_t batch_size = 0;
+  // The most bytes that the model may hold on its device. 0 means all that the device has.
+  int64_t memory_limit = 0;
+  // The knobs' values, by name. Knobs that are not listed keep their defaults.
+  std::map<std::string, std::string> knobs = {};
   // Whether the engine may make room for larger batches than the one that it chooses, if they are
   // faster. See ModelInfo::doublings.
   bool long_search = false;
@@ -65,19 +72,22 @@ struct LoadOptions {
 
 struct Request {
   std::string public_key;
-  std::span<const int64_t> nonces;  // Any number, in any order, repeats allowed.
-  // The nonces, if known, that the next request will start with under the same key. An engine may
-  // prepare their inputs while it computes these.
+  // There may be any number of nonces, in any order, and with repeats.
+  std::span<const int64_t> nonces;
+  // The nonces that the next request will start with under the same key, if they are known. An
+  // engine may prepare their inputs while it computes this request.
   std::span<const int64_t> upcoming = {};
   bool want_logits = false;
   bool want_residual = false;
-  // Is shown every stage of every layer, for all positions. Needs one nonce and an exact engine.
+  // If an observer is set, it is shown every stage of every layer, for all positions. The request
+  // must then have one nonce, and the engine must be exact.
   StageObserver observer = {};
-  // If set, time by kernel is added to it. Measuring slows the work.
+  // If this is set, each kernel's time is added to it. Measuring slows the work.
   KernelTimes* kernel_times = nullptr;
   CancelCheck cancelled = {};
 
-  // Whether the last layer must run for every position, and not only for the one with logits.
+  // Whether the last layer must run for every position, and not only for the last position, which
+  // gives the logits.
   bool needs_all_positions(Profile profile) const {
     return profile == Profile::kSealed || want_residual || observer != nullptr;
   }
@@ -85,87 +95,102 @@ struct Request {
 
 struct Evaluation {
   double distance = 0;
-  std::vector<float> logits;   // If wanted: vocab_size values, before the permutation.
-  std::vector<Half> residual;  // If wanted: the final stream, seq_len × dim.
+  // With want_logits, this has the vocab_size logits, before the permutation.
+  std::vector<float> logits;
+  // With want_residual, this has the final residual stream, seq_len × dim.
+  std::vector<Half> residual;
 };
 
 struct ModelInfo {
   int64_t batch_size = 1;    // Requests of this size, or its multiples, get nearly the best rate.
-  int64_t memory_bytes = 0;  // Held on the device, at the most.
-  std::string kernels;       // Which code computes this shape, for people.
+  int64_t memory_bytes = 0;  // The most memory that the model holds on the device.
+  std::string kernels;  // A description for people of the code that computes this shape.
   bool fused = false;        // Whether the products and attention run in fused kernels.
-  // How many times a long search should double its batch. Each time gains under 1% of the rate, and
-  // doubles the wait for a result.
+  // How many times a long search should double its batch. Each doubling raises the rate by less
+  // than 1%, and doubles the wait for a result.
   int doublings = 0;
 
   int64_t largest_batch_size() const { return batch_size << doublings; }
 };
 
-// A model loaded on one device; destroying it frees all its memory. One thread at a time may call
-// it, though not always the same one. Different models may be called at once.
+// A Model is loaded on one device, and destroying it frees all its memory. One thread at a time may
+// call a model, though it need not always be the same thread. Different models may be called at
+// once.
 class Model {
  public:
   virtual ~Model() = default;
 
   virtual ModelInfo info() const = 0;
 
-  // One result for each nonce, in order. A device's fault is Internal, and leaves the model unfit
-  // for use. After Cancelled it can be called again.
+  // Evaluate returns one result for each nonce, in order. After Cancelled, the model can be used
+  // again. A fault of the device gives Internal, and leaves the model unfit for use.
   virtual absl::StatusOr<std::vector<Evaluation>> Evaluate(const Request& request) = 0;
 
-  // Reads all weights again, and returns DataLoss if their checksum has changed since loading.
+  // CheckWeights reads all weights again, and returns DataLoss if their checksum has changed since
+  // loading.
   virtual absl::Status CheckWeights() = 0;
 };
 
-// How fast an engine is, by orders of magnitude. It decides how much work a check may give it.
+// Speed says how fast an engine is, by orders of magnitude. It decides how much work a check may
+// give the engine.
 enum class Speed {
   kScalar,       // A mainnet nonce takes an hour.
-  kProcessor,    // It takes seconds.
-  kAccelerator,  // It takes a fraction of a second, in kernels that only large shapes reach.
+  kProcessor,  // A mainnet nonce takes seconds.
+  // A mainnet nonce takes a fraction of a second, in kernels that only large shapes use.
+  kAccelerator,
 };
 
-// What code outside an engine's folder may know of it. Such code never tests an engine's name.
+// EngineTraits holds what code outside an engine's folder may know of the engine. Such code never
+// tests an engine's name.
 struct EngineTraits {
-  bool exact = true;  // Whether it gives the bits of docs/arithmetic.md.
+  bool exact = true;  // Whether the engine gives the bits of docs/arithmetic.md.
   Speed speed = Speed::kProcessor;
-  bool compares_products = false;  // Whether `bench --products` can time its matrix products.
+  // Whether `bench --products` can time the engine's matrix products.
+  bool compares_products = false;
 };
 
 struct EngineInfo {
-  std::string name;  // As --engine takes it.
+  std::string name;  // The name that --engine takes.
   DeviceId device;
   std::string hardware;  // The device's name, for people.
   EngineTraits traits = {};
   std::string defect = {};  // A fault of this machine that the engine has found and avoids.
-  // The kernels that Prepare has chosen or will try first, for people. Empty if it chooses none.
+  // A description for people of the kernels that Prepare has chosen, or will try first. It is empty
+  // for an engine that makes no such choice.
   std::string kernels = {};
 
   std::string Describe() const { return kernels.empty() ? hardware : hardware + ", " + kernels; }
 };
 
-// One way to run the forward pass on a back end's device. Thread-safe. It must outlive its models.
+// An Engine is one way to run the forward pass on a device. It is thread-safe, and must outlive its
+// models.
 class Engine {
  public:
   virtual ~Engine() = default;
 
   virtual EngineInfo info() const = 0;
 
-  // Compiles what loads with these options need, which can take minutes. Load does so too if nobody
-  // has, so only a caller that times Load needs this. Afterwards info() may say more.
+  // Prepare compiles the kernels that Load needs for these options, which can take minutes. Calling
+  // it is optional, because Load compiles them if necessary. Call it if you time Load. Afterwards
+  // info() may say more.
   virtual absl::Status Prepare(const LoadOptions& /*options*/) const { return absl::OkStatus(); }
 
-  // The self-test's part that no model reaches: a product of codes whose sums go as far as they
-  // can. DataLoss if a bit is wrong. An engine needs it if its hardware might round such a sum.
+  // TestExtremeSums is part of the self-test. It multiplies codes whose sums are as large as
+  // possible, which no real model does. It returns DataLoss if a bit is wrong. An engine must
+  // override it if its hardware might round such a sum.
   virtual absl::Status TestExtremeSums() const { return absl::OkStatus(); }
 
-  // Returns at once what Load would refuse: InvalidArgument for a bad spec or one that this engine
-  // cannot compute, and ResourceExhausted for one that the device or the limit cannot hold.
+  // CheckLoad tells quickly whether Load would refuse the model. It returns InvalidArgument for a
+  // bad spec, or one that this engine cannot compute. It returns ResourceExhausted for a model that
+  // does not fit in the device's memory or in the memory limit.
   virtual absl::Status CheckLoad(const ModelSpec& spec, const LoadOptions& options) const = 0;
 
-  // What can be chosen for this shape on this device. Load refuses any other name or value.
+  // Knobs lists the settings that can be chosen for this shape on this device. Load refuses any
+  // other name or value.
   virtual std::vector<Knob> Knobs(const ModelSpec& /*spec*/) const { return {}; }
 
-  // Generates the weights afresh. Also ResourceExhausted if the memory is in use just now.
+  // Load generates the weights afresh, and returns the model. It fails as CheckLoad does, and also
+  // with ResourceExhausted if the memory is in use just now.
   virtual absl::StatusOr<std::unique_ptr<Model>> Load(const ModelSpec& spec,
                                                       const LoadOptions& options) const = 0;
 };

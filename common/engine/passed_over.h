@@ -11,22 +11,23 @@ namespace spherepow {
 
 struct PassedOver {
   std::string message;  // The message names the GPU, or else its back end, and the cause.
-  bool present = true;  // False if the machine seems to have no such GPU at all.
+  bool present = true;  // This is false if the machine seems to have no such GPU at all.
 };
 
-// The GPUs that one of `kinds` could have used, and that none of the `chosen` engines runs on.
-// There are none if the choice names its devices.
+// FindPassedOver lists the GPUs that one of `kinds` could have used, but that none of the `chosen`
+// engines runs on. The list is empty if the user named the devices.
 std::vector<PassedOver> FindPassedOver(
     const std::vector<EngineKind>& kinds, const EngineChoice& choice,
     const std::vector<std::shared_ptr<Engine>>& chosen,
     const std::vector<InstalledGpu>& installed = ListInstalledGpus());
 
-// The messages of those that this build passes over although they are there.
+// UnusableGpus returns a message for each GPU that the machine has, but that this build passes
+// over.
 std::vector<std::string> UnusableGpus(const EngineChoice& choice,
                                       const std::vector<std::shared_ptr<Engine>>& chosen);
 
-// Says so if the default choice gave a device an engine that others outrun there, because none of
-// those can run. Otherwise it is empty.
+// DescribeSlowerChoice usually returns an empty string. It returns a message if the default choice
+// gave a device a slower engine, because none of the faster ones can run there.
 std::string DescribeSlowerChoice(const std::vector<EngineKind>& kinds, const EngineChoice& choice,
                                  const EngineInfo& chosen);
 

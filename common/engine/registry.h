@@ -1,4 +1,4 @@
-// Finds the engines that this build can run on this machine.
+// The registry finds the engines that this build can run on this machine.
 #pragma once
 
 #include <functional>
@@ -13,40 +13,45 @@
 namespace spherepow {
 
 struct EngineChoice {
-  std::string name;  // Empty: the fastest exact engine that the device can run.
-  // As ParseDevices reads it. Empty: the default GPUs that the engine can use, or else the CPU.
+  std::string name;  // An empty name means the fastest exact engine that the device can run.
+  // The devices, as ParseDevices reads them. An empty string means the default GPUs that the engine
+  // can use, or the CPU if there are none.
   std::string device;
-  int threads = 0;  // For engines on the CPU. 0: one for each core that the process may use.
+  // How many threads an engine uses on the CPU. 0 means one for each core that the process may use.
+  int threads = 0;
 };
 
-// An engine as the registry lists it, before it is made for a device.
+// An EngineKind is an engine as the registry lists it, before it is made for a device.
 struct EngineKind {
   const char* name;
   bool exact;
   std::vector<Backend> backends;
-  // The device is of one of those back ends. `threads` is for the host, where 0 means one for each
-  // usable core. An error says why the engine cannot run there.
+  // `make` makes the engine for a device of one of those back ends. `threads` is the number of
+  // threads on the host, where 0 means one for each usable core. An error says why the engine
+  // cannot run on that device.
   std::function<absl::StatusOr<std::shared_ptr<Engine>>(const DeviceId& device, int threads)> make;
-  // If set: whether the engines after it in the registry are faster than it on this device.
+  // `is_outrun` returns true if, on this device, the engines that are listed after this one are
+  // faster. It may be null.
   bool (*is_outrun)(const DeviceId& device) = nullptr;
 };
 
-// Every usable pair of an engine and one of `devices`, exact ones first and the fastest of those
-// first.
+// ListEngines lists every engine that can run on each of `devices`. The exact engines come first,
+// with the fastest at the front.
 std::vector<EngineInfo> ListEngines(const std::vector<DeviceId>& devices = DefaultDevices());
 
-// One engine for each chosen device. InvalidArgument, saying why, for a name or device that is
-// unknown or cannot run here: there is no fallback.
+// MakeEngines makes one engine for each chosen device. If a named engine or device is unknown or
+// cannot run here, it returns InvalidArgument and says why. It never falls back to another one.
 absl::StatusOr<std::vector<std::shared_ptr<Engine>>> MakeEngines(const EngineChoice& choice);
 
-// All that this build has, the fastest first.
+// EngineKinds lists all the engines of this build, fastest first.
 std::vector<EngineKind> EngineKinds();
 
-// The engine on the first chosen device.
+// MakeEngine makes the engine on the first chosen device.
 absl::StatusOr<std::shared_ptr<Engine>> MakeEngine(const EngineChoice& choice);
 
-// The fastest exact engine on `device` that is not `first`, to check it with, or else that on the
-// host. Null if there is none.
+// MakeSecondOpinion makes an engine with which to check the engine `first`. It picks the fastest
+// other exact engine on `device` or, if there is none, on the host. It returns null if it finds no
+// such engine.
 std::shared_ptr<Engine> MakeSecondOpinion(const EngineInfo& first, const DeviceId& device,
                                           int threads);
 

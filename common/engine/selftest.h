@@ -1,4 +1,5 @@
-// Known answers, compiled in, that show whether an engine computes the right bits on this machine.
+// The self-test compares an engine with known answers that are compiled in. It shows whether the
+// engine computes the right bits on this machine.
 #pragma once
 
 #include "absl/status/status.h"
@@ -7,13 +8,18 @@
 namespace spherepow {
 
 enum class SelfTestDepth {
-  kQuick,     // Small shapes, for every start of a service.
-  kThorough,  // Also a layer of mainnet's width and length: seconds on `reference`.
+  kQuick,  // The quick test uses small shapes. It runs at every start of a service.
+  // The thorough test adds a layer of mainnet's width and length, which takes seconds on
+  // `reference`.
+  kThorough,
 };
 
-// DataLoss, naming the engine, the device and what differs, unless an exact engine gives the known
-// bits in both profiles, or an inexact one comes near the known `gonka` distances. It ends with
-// Engine::TestExtremeSums. Any other code is the engine's own failure to finish. Thread-safe.
+// SelfTest returns OK if the engine passes. An exact engine must give the known bits in both
+// profiles. An inexact one must come near the known `gonka` distances. The last step is
+// Engine::TestExtremeSums.
+//
+// A wrong answer is DataLoss, which names the engine, the device and what differs. Any other error
+// means that the engine failed to finish. The function is thread-safe.
 absl::Status SelfTest(const Engine& engine, SelfTestDepth depth = SelfTestDepth::kQuick);
 
 }  // namespace spherepow

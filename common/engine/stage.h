@@ -9,8 +9,8 @@
 
 namespace spherepow {
 
-// In the order in which they are shown. Each is row-major with a row for each position, except
-// the logits, which are one row.
+// The stages are listed in the order in which they are shown. Each is row-major with a row for each
+// position, except the logits, which are one row.
 enum class Stage {
   kInput,              // float16 [seq_len, dim], before the layers.
   kAttentionNorm,      // int8    [seq_len, dim]
@@ -24,13 +24,14 @@ enum class Stage {
   kLogits,             // float32 [1, vocab_size], after the layers.
 };
 
-// Such as "attention_norm".
+// StageName returns a name such as "attention_norm".
 std::string StageName(Stage stage);
 
-// Bytes in one of the stage's values.
+// StageValueBytes returns the size of one of the stage's values.
 int StageValueBytes(Stage stage);
 
-// The layer is 0 for kInput and n_layers − 1 for kLogits. `values` last only for the call.
+// A StageObserver is called with each stage in turn. `layer` is 0 for kInput, and n_layers − 1 for
+// kLogits. `values` are valid only during the call.
 using StageObserver =
     std::function<void(int64_t layer, Stage stage, std::span<const std::byte> values)>;
 

@@ -1,4 +1,4 @@
-// A driver's report as `status` and an audit print it.
+// The JSON form of a driver's report, which `status` and `audit` print.
 #pragma once
 
 #include "common/base/hardware_report.h"

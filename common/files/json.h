@@ -1,4 +1,4 @@
-// JSON as people save it, read with errors that name the field.
+// A reader for JSON as people really save it. Its errors name the field.
 #pragma once
 
 #include <cstdint>
@@ -18,37 +18,39 @@ namespace spherepow {
 inline constexpr int64_t kMaxJsonDepth = 32;
 inline constexpr int64_t kMaxJsonValues = 8'000'000;
 
-// One value of a parsed document, which it keeps alive, and the path to it. Cheap to copy. Every
-// error is InvalidArgument.
+// A Json is one value of a parsed document, together with the path to that value. It keeps the
+// document alive, and is cheap to copy. Every error is InvalidArgument.
 class Json {
  public:
-  // Takes any encoding that DecodeText does. Refuses a repeated key, a list of over kMaxProofs
-  // entries and the limits above. The document must be an object.
+  // Parse reads a document in any encoding that DecodeText accepts. The document must be an object.
+  // Parse refuses a repeated key, a list of more than kMaxProofs entries, and a document that
+  // exceeds kMaxJsonDepth or kMaxJsonValues.
   static absl::StatusOr<Json> Parse(std::string bytes);
 
-  // Such as `params.dim` or `dist[3]`; empty for the document.
+  // The path to this value, such as `params.dim` or `dist[3]`. It is empty for the whole document.
   const std::string& path() const { return path_; }
 
   bool is_object() const;
   bool is_list() const;
   bool is_string() const;
 
-  // An object's keys, sorted; none for any other value.
+  // An object's keys, sorted. Any other value has no keys.
   std::vector<std::string> keys() const;
 
-  // An object's member. One that is null counts as absent.
+  // Find returns an object's member, if it is there. A member that is null counts as absent.
   std::optional<Json> Find(std::string_view key) const;
 
-  // T is bool, int64_t, double, std::string, or a vector of int64_t, double or Json. Numbers and
-  // booleans may be in quotes. An integer may be written as 10.0 or 1e3 if it is below 2^53.
+  // As converts this value. T is bool, int64_t, double, std::string, or a vector of int64_t, double
+  // or Json. Numbers and booleans may be in quotes. An integer may be written as 10.0 or 1e3 if it
+  // is below 2^53.
   template <typename T>
   absl::StatusOr<T> As() const;
 
-  // A member that must be there. A list may be null, which is how Go writes an empty one.
+  // This Get reads a required member. A list may be null, which is how Go writes an empty one.
   template <typename T>
   absl::StatusOr<T> Get(std::string_view key) const;
 
-  // A member that may be absent.
+  // This Get reads an optional member, and returns `otherwise` if the member is absent.
   template <typename T>
   absl::StatusOr<T> Get(std::string_view key, T otherwise) const {
     const std::optional<Json> member = Find(key);
@@ -56,10 +58,10 @@ class Json {
     return otherwise;
   }
 
-  // Refuses a key that looks like a misspelling of a known one.
+  // CheckSpelling refuses a key that looks like a misspelling of a known one.
   absl::Status CheckSpelling(std::span<const std::string_view> known) const;
 
-  // "{path} is {value}; it must be {expected}".
+  // MustBe returns the error "{path} is {value}; it must be {expected}".
   absl::Status MustBe(std::string_view expected) const;
 
  private:

@@ -1,4 +1,5 @@
-// Writes JSON whose numbers read back to the bit and whose text stays text.
+// A writer of JSON. Its numbers read back with the same bits, and its text is always written as a
+// string.
 #pragma once
 
 #include <concepts>
@@ -11,10 +12,11 @@ namespace spherepow {
 
 class JsonObject;
 
-// Safe for a terminal too: control characters are escaped. Text that is not UTF-8 has its bytes
-// outside ASCII written as U+FFFD.
+// This ToJson escapes control characters, so its result is safe for a terminal too. If the text is
+// not UTF-8, each byte outside ASCII is written as U+FFFD.
 std::string ToJson(std::string_view text);
-// The shortest decimal that reads back the same; null for NaN and the infinities.
+// This ToJson writes the shortest decimal that reads back as the same number. It writes null for
+// NaN and the infinities.
 std::string ToJson(double number);
 std::string ToJson(const JsonObject& object);
 
@@ -33,7 +35,7 @@ std::string ToJson(const List& list) {
   return json;
 }
 
-// An object on one line, with its members in the order added.
+// A JsonObject is written on one line, with its members in the order in which they were added.
 class JsonObject {
  public:
   template <typename T>

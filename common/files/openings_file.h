@@ -1,4 +1,5 @@
-// Openings files, and proofs of fraud, which are one opening with its round (docs/files.md).
+// The files for openings and for proofs of fraud (docs/files.md). A proof of fraud is one opening
+// together with its round.
 #pragma once
 
 #include <cstdint>
@@ -18,7 +19,7 @@ inline constexpr int64_t kMaxOpeningsFileBytes = 128'000'000;
 inline constexpr int64_t kMaxFraudProofBytes = 1'000'000;
 
 struct OpeningsFile {
-  TreeHead head;  // What the participant says. The one that counts is the chain's.
+  TreeHead head;  // The head as the participant states it. Trust only the head on the chain.
   std::vector<Opening> openings;
 
   friend bool operator==(const OpeningsFile&, const OpeningsFile&) = default;
@@ -32,13 +33,15 @@ struct FraudProofFile {
   friend bool operator==(const FraudProofFile&, const FraudProofFile&) = default;
 };
 
-// Reads 64 hexadecimal digits of either case. InvalidArgument naming `field`.
+// ParseDigest reads 64 hexadecimal digits of either case. An error is InvalidArgument, and names
+// `field`.
 absl::StatusOr<Digest> ParseDigest(std::string_view field, std::string_view text);
 
-// Reads the members `root` and `count`.
+// HeadFromJson reads the members `root` and `count`.
 absl::StatusOr<TreeHead> HeadFromJson(const Json& json);
 
-// These check only the form, and no path. An error is InvalidArgument naming the field or the line.
+// These three functions check only a file's form, and not whether a path leads to the root. An
+// error is InvalidArgument, and names the field or the line.
 absl::StatusOr<OpeningsFile> ParseOpeningsFile(std::string bytes);
 absl::StatusOr<FraudProofFile> ReadFraudProofFile(const std::string& path);
 absl::StatusOr<FraudProofFile> ParseFraudProofFile(std::string bytes);

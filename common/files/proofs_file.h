@@ -1,4 +1,5 @@
-// Proofs files, which are the chain API's Batch JSON and a few keys of ours (docs/files.md).
+// Proofs files (docs/files.md). A proofs file is the chain API's Batch JSON, plus a few keys of
+// ours.
 #pragma once
 
 #include <cstdint>
@@ -17,7 +18,7 @@ namespace spherepow {
 
 // The key under which a proofs file or an openings file states its format.
 inline constexpr char kFormatKey[] = "spherepow_format";
-// InvalidArgument if the document states another format than `known`.
+// CheckFormat returns InvalidArgument if the document states a format other than `known`.
 absl::Status CheckFormat(const Json& json, int64_t known);
 
 inline constexpr int64_t kProofsFormat = 1;
@@ -28,29 +29,32 @@ struct ProofsFile {
   std::string block_hash;
   int64_t block_height = 0;
   int64_t node_id = 0;
-  std::vector<Proof> proofs = {};  // In the file's order, with any repeats. It may be empty.
-  // A batch from the chain API has none of these.
+  // The proofs are in the file's order, with any repeats. There may be none.
+  std::vector<Proof> proofs = {};
+  // A batch from the chain API lacks these three fields.
   std::optional<Shape> shape = {};
   std::optional<Profile> profile = {};
   std::string arithmetic = {};
 
-  // Without proofs as yet.
+  // ForRound makes a file for `round` that has no proofs yet.
   static ProofsFile ForRound(const Round& round, std::string arithmetic);
 
   friend bool operator==(const ProofsFile&, const ProofsFile&) = default;
 };
 
-// These return proofs that pass ValidateProofs, or InvalidArgument naming the field or the line.
+// These three functions return proofs that pass ValidateProofs. An error is InvalidArgument, and
+// names the field or the line.
 absl::StatusOr<ProofsFile> ReadProofsFile(const std::string& path);
 absl::StatusOr<ProofsFile> ParseProofsFile(std::string bytes);
 absl::StatusOr<ProofsFile> ProofsFromJson(const Json& json);
 
 JsonObject ProofsToJson(const ProofsFile& file);
 
-// Atomic, as WriteFileAtomically is.
+// WriteProofsFile writes the file with WriteFileAtomically.
 absl::Status WriteProofsFile(const std::string& path, const ProofsFile& file);
 
-// InvalidArgument naming the first field that both state and on which they differ.
+// CheckSameRound compares the fields that both files state. If any differ, it returns
+// InvalidArgument and names the first.
 absl::Status CheckSameRound(const RoundFile& round, const ProofsFile& proofs);
 
 }  // namespace spherepow

@@ -1,4 +1,4 @@
-// Round files, which are the chain API's Init JSON (docs/files.md).
+// Round files (docs/files.md). A round file is the chain API's Init JSON.
 #pragma once
 
 #include <cstdint>
@@ -17,26 +17,34 @@ inline constexpr int64_t kMaxRoundFileBytes = 1'000'000;
 
 struct RoundFile {
   Round round;
-  std::optional<int64_t> node_id = {};     // At least 0. The chain API writes none as −1.
-  std::optional<int64_t> node_count = {};  // At least 1; likewise.
+  // The node's id is at least 0. The chain API writes −1 for "not set".
+  std::optional<int64_t> node_id = {};
+  // The count is at least 1. Here too, −1 in a file means "not set".
+  std::optional<int64_t> node_count = {};
   double fraud_threshold = kDefaultFraudThreshold;
-  std::string arithmetic = {};  // Empty if the round names none. It may be an id unknown to us.
-  std::string url = {};         // Where the chain API wants its callbacks; unchecked.
-  std::optional<double> stated_r_target = {};  // Of an Init, if that is above round.r_target.
+  // The arithmetic's id, or empty if the file names none. It may be an id that we do not know.
+  std::string arithmetic = {};
+  // The URL at which the chain API wants its callbacks. It has not been checked.
+  std::string url = {};
+  // An Init's own r_target, if that was above 2 and so was lowered in round.r_target.
+  std::optional<double> stated_r_target = {};
 
   friend bool operator==(const RoundFile&, const RoundFile&) = default;
 };
 
-// These return a round that passes ValidateRound, or InvalidArgument naming the field or the line.
-// A round that names no profile has Gonka's, unless the caller gives another default.
+// These three functions return a round that passes ValidateRound. An error is InvalidArgument, and
+// names the field or the line. A round that names no profile gets Gonka's, unless the caller gives
+// another default.
 absl::StatusOr<RoundFile> ReadRoundFile(const std::string& path,
                                         Profile default_profile = Profile::kGonka);
 absl::StatusOr<RoundFile> ParseRoundFile(std::string bytes);
 absl::StatusOr<RoundFile> RoundFromJson(const Json& json);
-// Also takes an r_target above 2, by which the chain API means that every nonce passes, as 2.
+// ParseInit is like ParseRoundFile, but also accepts an r_target above 2, and reads it as 2. The
+// chain API uses such a value to mean that every nonce passes.
 absl::StatusOr<RoundFile> ParseInit(std::string bytes);
 
-// Calls `visit` with each field's key, and that field of each of `shapes`.
+// ForEachField calls `visit` once for each field of a Shape. It passes the field's key, and then
+// that field of each of `shapes`.
 template <typename Visit, typename... Shapes>
 void ForEachField(Visit visit, Shapes&... shapes) {
   visit("dim", shapes.dim...);
@@ -52,7 +60,7 @@ void ForEachField(Visit visit, Shapes&... shapes) {
   visit("seq_len", shapes.seq_len...);
 }
 
-// A valid shape, from an object or a preset's name.
+// ShapeFromJson reads a valid shape from an object of sizes, or from a preset's name.
 absl::StatusOr<Shape> ShapeFromJson(const Json& params);
 absl::StatusOr<Profile> ProfileFromJson(const Json& profile);
 

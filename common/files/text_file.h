@@ -1,4 +1,5 @@
-// Reading text however it was saved, and writing files that are never half there.
+// These functions read text however it was saved, and write files so that none is left half
+// written.
 #pragma once
 
 #include <cstdint>
@@ -11,31 +12,35 @@
 
 namespace spherepow {
 
-// The bytes of a file or a pipe. InvalidArgument if it cannot be read or has over `max_bytes`.
+// ReadFile returns the bytes of a file or a pipe. It returns InvalidArgument if the file cannot be
+// read, or is larger than `max_bytes`.
 absl::StatusOr<std::string> ReadFile(const std::string& path, int64_t max_bytes);
 
-// UTF-8 without a byte-order mark, from UTF-8, UTF-16 or UTF-32 with or without one. A broken
-// character is InvalidArgument, with the line. Without a mark, the first two characters must be
-// ASCII.
+// DecodeText converts UTF-8, UTF-16 or UTF-32 into UTF-8 without a byte-order mark. If the input
+// has no such mark, its first two characters must be ASCII. A broken character is InvalidArgument,
+// which names the line.
 absl::StatusOr<std::string> DecodeText(std::string_view bytes);
 
-// For use before long work. InvalidArgument if WriteFileAtomically is sure to fail, and Unavailable
-// if the disk is full already.
+// Call CheckWritable before long work, to learn early whether the result can be saved. It returns
+// InvalidArgument if WriteFileAtomically is sure to fail, and Unavailable if the disk is already
+// full.
 absl::Status CheckWritable(const std::string& path);
 
-// Which file a write may replace. Any other makes it AlreadyExists.
+// Replace says which existing file a write may replace. Any other file makes the write fail with
+// AlreadyExists.
 enum class Replace { kAnyFile, kOnlyAnEmptyFile };
 
-// After a failure or a crash, `path` holds its old contents or all of `contents`. Symbolic links
-// are followed. A pipe or a device is written directly. On a full disk it warns, and waits until
-// there is room or the program is interrupted.
+// WriteFileAtomically writes a file so that `path` holds either its old contents or all of
+// `contents`, even after a failure or a crash. It follows symbolic links, and writes directly to a
+// pipe or a device. On a full disk it warns, and waits until there is room or the program is
+// interrupted.
 absl::Status WriteFileAtomically(const std::string& path, std::string_view contents,
                                  Replace replace = Replace::kAnyFile);
 
-// `status` with `kind` and the path, such as `round file "a.json": `, before its message.
+// InFile puts `kind` and the path before the message of `status`, as in `round file "a.json": `.
 absl::Status InFile(const char* kind, const std::string& path, const absl::Status& status);
 
-// Reads a file and parses its bytes. An error names the file.
+// ParseFile reads a file and parses its bytes. An error names the file.
 template <typename T>
 absl::StatusOr<T> ParseFile(const char* kind, const std::string& path, int64_t max_bytes,
                             absl::StatusOr<T> (*parse)(std::string)) {

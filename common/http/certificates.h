@@ -1,4 +1,4 @@
-// What the files of the TLS options hold: whether they fit together, and for how long.
+// Checks of the files that the TLS options name: whether they fit together, and when they expire.
 #pragma once
 
 #include <map>
@@ -12,25 +12,29 @@
 
 namespace spherepow {
 
-// InvalidArgument, naming the option, unless every file that is given holds what it should and the
-// key belongs to the certificate. gRPC itself would only fail each handshake.
+// ValidateTlsFiles checks that each given file holds what it should, and that the key belongs to
+// the certificate. An error is InvalidArgument, and names the option. Without this check, gRPC
+// would only fail each handshake.
 absl::Status ValidateTlsFiles(const TlsOptions& tls);
 
-// Why a server might hang up on a client that has these files, since gRPC's servers never say.
-// Empty if they show no fault.
+// WhyAServerMightRefuse looks for a fault in a client's files that would make a server hang up,
+// since gRPC's servers never give a reason. It returns an empty string if it finds none.
 std::string WhyAServerMightRefuse(const TlsOptions& client);
 
-// A watch follows the files as they are rotated. Thread-safe.
+// A CertificateWatch tracks when the files expire, and notices when they are replaced. It is
+// thread-safe.
 class CertificateWatch {
  public:
   explicit CertificateWatch(TlsOptions tls, const Clock& clock = RealClock())
       : tls_(std::move(tls)), clock_(clock) {}
 
-  // Unavailable once a file has expired. In its last two weeks, this logs a warning each day.
+  // Check returns Unavailable once a file has expired. In a file's last two weeks, it logs a
+  // warning each day.
   absl::Status Check();
 
-  // When each given file expires, by its option: a chain with the first of its certificates,
-  // and the authorities with the last of theirs.
+  // Expiries returns when each given file expires, keyed by the file's option. A chain expires with
+  // the earliest of its certificates. A file of authorities expires with the latest of its
+  // certificates.
   std::map<std::string, absl::Time> Expiries();
 
  private:
@@ -39,7 +43,8 @@ class CertificateWatch {
   Mutex mutex_;
   absl::Time last_read_ ABSL_GUARDED_BY(mutex_) = absl::InfinitePast();
   std::map<std::string, absl::Time> expiries_ ABSL_GUARDED_BY(mutex_);
-  std::map<std::string, absl::Time> warned_ ABSL_GUARDED_BY(mutex_);  // When each text was logged.
+  // When each warning was last logged.
+  std::map<std::string, absl::Time> warned_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace spherepow

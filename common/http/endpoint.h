@@ -13,7 +13,7 @@ namespace spherepow {
 // The options are paths of PEM files, which are read again when they change.
 struct TlsOptions {
   std::string cert = {};  // Our own certificate chain.
-  std::string key = {};   // Its private key.
+  std::string key = {};  // That certificate's private key.
   std::string ca = {};    // The authorities that the other side's certificate must come from.
 
   bool enabled() const { return !cert.empty() || !key.empty() || !ca.empty(); }
@@ -25,13 +25,15 @@ struct ServerOptions {
   std::string listen = "127.0.0.1:0";  // gRPC's address. Port 0 takes any free one.
   std::string metrics = {};            // The address for probes and metrics, if any.
   TlsOptions tls = {};
-  // If any are given, a client's certificate must have one as an alternative or common name.
+  // If this list is not empty, a client's certificate must have one of these names, as an
+  // alternative name or as its common name.
   std::vector<std::string> allowed_clients = {};
-  bool insecure = false;  // If true, `listen` may be beyond loopback without TLS.
+  // If true, the server may listen on an address other than loopback without TLS.
+  bool insecure = false;
   int max_message_bytes = kMaxMessageBytes;
   int max_calls = 256;  // The most calls in progress at once. More get ResourceExhausted.
-  // If above 0, a client must connect afresh after so long, and then finds new replicas behind the
-  // name that it calls. No call is cut short.
+  // If this is above 0, a client must reconnect after so many seconds. That lets it find new
+  // replicas behind the server's name. No call is cut short.
   int max_connection_seconds = 0;
   std::string service_name = {};  // A health check may give this name, or an empty one.
 };
@@ -39,8 +41,8 @@ struct ServerOptions {
 struct ClientOptions {
   std::string server = {};  // The server, as HOST:PORT.
   TlsOptions tls = {};
-  std::string server_name = {};  // The name in its certificate, if that is not HOST.
-  // A verdict can list every proof of its request twice.
+  std::string server_name = {};  // The name in the server's certificate, if that is not HOST.
+  // A reply may be twice as large as a request, because a verdict can list every proof twice.
   int max_reply_bytes = 2 * kMaxMessageBytes;
 };
 
@@ -49,14 +51,16 @@ struct HostPort {
   int port = 0;
 
   std::string ToString() const;
-  // True only for `localhost` and loopback addresses: other names could resolve to anything.
+  // A host is loopback only if it is `localhost` or a loopback address. Other names could resolve
+  // to anything.
   bool is_loopback() const;
 };
 
-// Reads HOST:PORT or [IPV6]:PORT. InvalidArgument names `option`.
+// ParseHostPort reads HOST:PORT or [IPV6]:PORT. An error is InvalidArgument, and names `option`.
 absl::StatusOr<HostPort> ParseHostPort(std::string_view option, std::string_view text);
 
-// Checks the addresses, the files, and that the server is not open to strangers by accident.
+// ValidateServerOptions checks the addresses, the files, and that the server is not open to
+// strangers by accident.
 absl::Status ValidateServerOptions(const ServerOptions& options);
 
 }  // namespace spherepow

@@ -1,5 +1,6 @@
-// A TCP port that slow, idle or greedy peers cannot take from the others. HTTP and gRPC both listen
-// through it. Asio's header is slow, so only their two source files include this one.
+// A TCP port on which slow, idle or greedy peers cannot lock out the others. HTTP and gRPC both
+// listen through it. Asio's header is slow to compile, so only their two source files include this
+// one.
 #pragma once
 
 #include <boost/asio/awaitable.hpp>
@@ -24,8 +25,9 @@ namespace asio = boost::asio;
 // One thread attends to all connections, and only that thread may touch a Connection.
 class Listener {
  public:
-  // When one connection must go, it is the one of the lowest standing that was silent longest. One
-  // that is in a call goes only at the limit on connections, and a busy one never does.
+  // A connection's standing decides which one is closed when the listener needs room. The lowest
+  // standing goes first, and within a standing, the connection that has been silent longest. A
+  // connection in a call is closed only at the limit on connections. A busy one is never closed.
   enum class Standing { kUnproven, kServed, kInCall, kBusy };
 
   struct Connection {
@@ -34,15 +36,17 @@ class Listener {
     Standing standing = Standing::kUnproven;
     std::chrono::steady_clock::time_point last_heard = std::chrono::steady_clock::now();
     int64_t held_bytes = 0;  // The size of its unfinished requests, which Hold sets.
-    int calls = 0;           // Its calls in progress, which CountCall counts.
+    int calls = 0;  // How many calls it has in progress. CountCall sets this.
   };
 
   struct Options {
     std::string option;  // The option that gave the address, for messages.
     HostPort address;
-    bool any_family = false;  // If true, 0.0.0.0 takes IPv6 too.
-    int64_t share_bytes = 0;  // The most that one connection may hold. All may hold four shares.
-    // The connection is closed when this returns or throws.
+    bool any_family = false;  // If true, 0.0.0.0 accepts IPv6 connections too.
+    // The most bytes that one connection may hold. All connections together may hold four times
+    // that.
+    int64_t share_bytes = 0;
+    // `serve` handles one connection, which is closed when `serve` returns or throws.
     std::function<asio::awaitable<void>(Connection&)> serve;
   };
 
@@ -50,25 +54,28 @@ class Listener {
   // NOLINTNEXTLINE(bugprone-exception-escape): only without memory, and the thread must be joined.
   ~Listener() { Stop(); }
 
-  // Binds every address of the host. Unavailable if none can be bound. Peers then wait for Start.
+  // Bind binds every address of the host, and returns Unavailable if it can bind none. Peers that
+  // connect are kept waiting until Start.
   absl::Status Bind();
   void Start();
-  // Closes the connections that are not busy, and waits for the rest.
+  // Stop closes the connections that are not busy, and waits for the rest.
   void Stop();
   void StopAccepting();
 
-  // Serves a connection by giving a copy of its descriptor to `take`, which then owns that copy.
-  // The listener keeps the other, so that it can still close the connection to make room.
+  // HandOver serves a connection by giving a copy of its descriptor to `take`, which then owns that
+  // copy. The listener keeps the original, so that it can still close the connection to make room.
   static asio::awaitable<void> HandOver(Connection& connection, std::function<void(int)> take);
-  // Notes that a call has begun (1) or ended (-1) on a connection that was handed over.
+  // CountCall notes that a call has begun (1) or ended (-1) on a connection that was handed over.
   void CountCall(std::string peer, int change);
 
-  const HostPort& address() const { return options_.address; }  // It has the port that was bound.
+  // The address has the port that was bound.
+  const HostPort& address() const { return options_.address; }
   asio::io_context& loop() { return loop_; }
 
-  // These two are for the listener's thread.
+  // Only the listener's thread may call the next two functions.
   bool stopping() const { return stopping_; }
-  // Notes what `connection` holds now. Past a limit, it closes the connection that holds most.
+  // Hold notes how many bytes `connection` holds now. If that passes a limit, it closes the
+  // connection that holds the most.
   void Hold(Connection& connection, int64_t bytes);
 
  private:

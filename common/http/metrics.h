@@ -1,4 +1,4 @@
-// How a service states its metrics: from its own counts, at the time of each scrape.
+// The writing of a service's metrics. A service reads them from its own counts at each scrape.
 #pragma once
 
 #include <functional>
@@ -12,8 +12,8 @@ namespace spherepow {
 
 class CertificateWatch;
 
-// No label may hold a caller's text, which would make series without end. The writer escapes
-// control characters in a value, such as a host's name.
+// No label may hold text from a caller, since that would allow an unlimited number of series. The
+// writer escapes control characters in a label's value, such as a host's name.
 using MetricLabels = std::map<std::string, std::string>;
 
 // A writer gathers one scrape. Samples of one name form one family, in whatever order they come.
@@ -25,7 +25,7 @@ class MetricWriter {
              const MetricLabels& labels = {});
   void Add(const std::vector<prometheus::MetricFamily>& families);
 
-  // The scrape, in Prometheus' text format.
+  // ToText returns the scrape, in Prometheus' text format.
   std::string ToText() const;
 
  private:
@@ -38,7 +38,8 @@ class MetricWriter {
 // A source is called from several threads at once.
 using MetricSource = std::function<void(MetricWriter&)>;
 
-// Writes the version and the arithmetic id, and the process's memory, CPU time and start.
+// WriteProcessMetrics writes the version and the arithmetic id, and the process's memory, CPU time
+// and start time.
 void WriteProcessMetrics(MetricWriter& writer);
 
 void WriteCertificateMetrics(CertificateWatch& certificates, MetricWriter& writer);

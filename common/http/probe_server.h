@@ -10,8 +10,9 @@
 
 namespace spherepow {
 
-// The server has threads of its own, so probes are answered however busy the service is. They call
-// both functions until it is destroyed. The series that every service has are added to `metrics`.
+// StartProbeServer starts a server with threads of its own, so probes are answered however busy the
+// service is. Those threads call `readiness` and `metrics` until the server is destroyed. The
+// server adds the series that every service has to those from `metrics`.
 absl::StatusOr<std::unique_ptr<HttpServer>> StartProbeServer(
     const HostPort& address, const std::function<absl::Status()>& readiness,
     const MetricSource& metrics);

@@ -1,5 +1,5 @@
-// The share of nonces that are proofs (protocol §6), and the rule that steers it
-// (protocol §11). Every result has the same bits on every machine. Thread-safe.
+// The share of nonces that are proofs (protocol §6), and the rule that steers it (protocol §11).
+// Every result has the same bits on every machine. The functions are thread-safe.
 #pragma once
 
 #include <cstdint>
@@ -8,21 +8,24 @@
 
 namespace spherepow {
 
-// The adaptive rule takes no pass rate beyond these. Below the first, hardly one of the 2^63 nonces
-// passes. Above the second, a made-up nonce passes the statistical rule more often than not.
+// The adaptive rule keeps the pass rate between these two limits. Below the lower one, hardly any
+// of the 2^63 nonces passes. Above the upper one, a made-up nonce passes the statistical rule more
+// often than not.
 inline constexpr double kLowestPassRate = 1e-18;
 inline constexpr double kHighestSteeredPassRate = 0.5;
 
-// The chance that a nonce's distance is below `r_target`, which makes this the distribution
-// function of distances. Relative error under 1e-9; a chance under 1e-150 may come out as 0.
-// Needs a valid vocab_size, and an r_target that is not NaN.
+// PassRate returns the chance that a nonce's distance is below `r_target`. So it is the
+// distribution function of distances. Its relative error is under 1e-9, but a chance under 1e-150
+// may come out as 0. `vocab_size` must be valid, and `r_target` must not be NaN.
 double PassRate(int64_t vocab_size, double r_target);
 
-// The inverse of PassRate. InvalidArgument unless pass_rate is from kLowestPassRate to 1.
+// TargetForPassRate is the inverse of PassRate. `pass_rate` must be from kLowestPassRate to 1, or
+// the result is InvalidArgument.
 absl::StatusOr<double> TargetForPassRate(int64_t vocab_size, double pass_rate);
 
-// The threshold for the epoch after one in which `r_target` gave `proofs`. It moves the pass rate
-// towards `wanted_proofs` by a factor of at most 2. InvalidArgument names a bad argument.
+// NextTarget returns the next epoch's threshold, after an epoch in which `r_target` gave `proofs`
+// proofs. It changes the pass rate so as to get `wanted_proofs`, but by a factor of at most 2. A
+// bad argument is InvalidArgument, which names it.
 absl::StatusOr<double> NextTarget(int64_t vocab_size, double r_target, int64_t proofs,
                                   int64_t wanted_proofs);
 

@@ -1,4 +1,4 @@
-// From logits to a distance, in float64 (spec §6).
+// The computation of a distance from the logits, in float64 (spec §6).
 #pragma once
 
 #include <cstdint>
@@ -11,15 +11,17 @@
 
 namespace spherepow {
 
-// One coordinate of the difference to the target. Logits of length 0 count as the origin.
+// TargetGap returns one coordinate of the difference between the normalised logits and the target.
+// If the logits' length is 0, they count as the origin.
 SP_HOST_DEVICE double TargetGap(float logit, double length, double target) {
   return (length == 0 ? 0.0 : static_cast<double>(logit) / length) - target;
 }
 
-// The block's point on the unit sphere.
+// MakeTarget returns the target: the point on the unit sphere that the block hash generates.
 std::vector<double> MakeTarget(const std::string& block_hash, int64_t vocab_size);
 
-// `logits` are in the order of the output head, and as many as `target` has coordinates.
+// Distance permutes the logits, and returns their distance from the target. `logits` must be in the
+// order of the output head, and have the same size as `target`.
 double Distance(std::span<const float> logits, const Pcg64& permutation_stream,
                 std::span<const double> target);
 

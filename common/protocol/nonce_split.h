@@ -1,4 +1,4 @@
-// Which nonces are a node's.
+// The split of a round's nonces among nodes.
 #pragma once
 
 #include <compare>
@@ -9,10 +9,12 @@
 
 namespace spherepow {
 
-// The nonces node_id + node_count·x, as far as they fit an int64_t. x is a nonce's index.
+// A node has the nonces node_id + node_count·x, for x = 0, 1, 2 and so on, as far as they fit an
+// int64_t. x is called the nonce's index. For example, node 1 of 3 has the nonces 1, 4, 7 and so
+// on.
 struct NodeNonces {
-  int64_t node_id = 0;     // At least 0. It may exceed node_count.
-  int64_t node_count = 1;  // At least 1.
+  int64_t node_id = 0;  // The id is at least 0, and may exceed node_count.
+  int64_t node_count = 1;  // The count is at least 1.
 
   int64_t NonceAt(int64_t index) const { return node_id + node_count * index; }
   std::optional<int64_t> IndexOf(int64_t nonce) const;
@@ -23,7 +25,7 @@ struct NodeNonces {
 // The nonces that a round is to check.
 struct NonceSplit {
   NodeNonces node = {};
-  std::optional<int64_t> limit = {};  // Only the first so many.
+  std::optional<int64_t> limit = {};  // If this is set, the round checks only so many nonces.
 
   int64_t size() const;
   bool Contains(int64_t nonce) const;
@@ -31,7 +33,7 @@ struct NonceSplit {
   friend bool operator==(const NonceSplit&, const NonceSplit&) = default;
 };
 
-// InvalidArgument naming the field.
+// ValidateSplit returns InvalidArgument for a bad split, and names the field.
 absl::Status ValidateSplit(const NonceSplit& split);
 
 }  // namespace spherepow

@@ -26,10 +26,10 @@ struct Pcg64 {
     return folded >> turn | folded << ((64 - turn) & 63);
   }
 
-  // In [0, 1).
+  // Uniform returns a value in [0, 1).
   SP_HOST_DEVICE double Uniform() { return static_cast<double>(Draw() >> 11) * 0x1p-53; }
 
-  // Skips `draws` draws in logarithmic time.
+  // Skip skips `draws` draws in logarithmic time.
   SP_HOST_DEVICE void Skip(uint64_t draws) {
     Uint128 factor = Multiplier();
     Uint128 addend = increment;
@@ -41,8 +41,8 @@ struct Pcg64 {
   }
 };
 
-// Turns `places`, which holds 0..n−1, into a stream's permutation of n, one draw at a time.
-// Needs n <= 2^32.
+// A Shuffler turns `places`, which holds 0..n−1, into a stream's permutation of those numbers, one
+// draw at a time. n must be at most 2^32.
 class Shuffler {
  public:
   SP_HOST_DEVICE Shuffler(uint32_t* places, int64_t n)
@@ -52,14 +52,14 @@ class Shuffler {
 
   SP_HOST_DEVICE bool done() const { return i_ == 0; }
 
-  // Does nothing once done.
+  // Take uses one draw. It does nothing once done() is true.
   SP_HOST_DEVICE void Take(uint64_t draw) {
     TakeHalf(static_cast<uint32_t>(draw));
     TakeHalf(static_cast<uint32_t>(draw >> 32));
   }
 
  private:
-  // A refused value swaps place i with itself, which spares a branch that no one can predict.
+  // A rejected value swaps place i with itself. That saves a branch that the CPU could not predict.
   SP_HOST_DEVICE void TakeHalf(uint32_t value) {
     const bool accepted = (value & mask_) <= i_ && i_ > 0;
     const uint32_t j = accepted ? value & mask_ : i_;

@@ -11,8 +11,8 @@ namespace spherepow {
 struct ProfileTraits {
   Profile profile;
   const char* name;
-  // The final residual stream seeds the permutation. So all of that stream must be computed, and
-  // exactly: one differing bit gives an unrelated distance.
+  // If true, the final residual stream seeds the permutation. All of that stream must then be
+  // computed exactly, since one differing bit gives an unrelated distance.
   bool hashes_residual;
 };
 
@@ -25,8 +25,9 @@ constexpr const ProfileTraits& TraitsOf(Profile profile) {
   return *std::ranges::find(kProfiles, profile, &ProfileTraits::profile);
 }
 
-// Of the layers' matrix products, counting a multiplication and an addition each. Every figure in
-// TOPS is a rate of nonces times this, and an audit's record depends on it.
+// OperationsPerNonce counts the operations in the layers' matrix products. A multiplication and an
+// addition count as one each. Every figure in TOPS is a rate of nonces times this count, and an
+// audit's record depends on it.
 inline double OperationsPerNonce(const Shape& shape, Profile profile) {
   const int64_t positions = shape.n_layers * shape.seq_len;
   const int64_t finished = positions - (TraitsOf(profile).hashes_residual ? 0 : shape.seq_len - 1);

@@ -9,10 +9,11 @@
 
 namespace spherepow {
 
-// Cosine and sine for each position and each pair of a head: [seq_len, head_dim / 2].
+// RotationTable returns a cosine and a sine for each position and each pair of a head's dimensions,
+// as [seq_len, head_dim / 2].
 std::vector<Pair> RotationTable(const Shape& shape);
 
-// log2(e) / (8 · sqrt(head_dim)).
+// HeadFactor returns log2(e) / (8 · sqrt(head_dim)).
 float HeadFactor(int64_t head_dim);
 
 }  // namespace spherepow

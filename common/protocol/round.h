@@ -1,4 +1,4 @@
-// A round: all that decides a nonce's distance and whether it is a proof.
+// A round holds everything that decides a nonce's distance, and whether that nonce is a proof.
 #pragma once
 
 #include <cstdint>
@@ -12,8 +12,8 @@
 namespace spherepow {
 
 enum class Profile {
-  kGonka,   // The network's protocol.
-  kSealed,  // Unit gains, and a permutation seeded by the final residual stream.
+  kGonka,  // The protocol of Gonka's network.
+  kSealed,  // Every gain is 1, and the final residual stream seeds the permutation.
 };
 
 std::string ProfileName(Profile profile);
@@ -23,9 +23,9 @@ absl::StatusOr<Profile> ParseProfile(std::string_view name);
 inline constexpr size_t kMaxTextBytes = 4096;
 
 struct Round {
-  std::string block_hash;  // Opaque UTF-8, never decoded or case-folded.
+  std::string block_hash;  // The hash is UTF-8 text that is used exactly as given.
   int64_t block_height = 0;
-  std::string public_key;  // Opaque UTF-8 too.
+  std::string public_key;  // The key is UTF-8 text too, and is also used as given.
   double r_target = 0;
   Shape shape;
   Profile profile = Profile::kGonka;
@@ -33,7 +33,7 @@ struct Round {
   friend bool operator==(const Round&, const Round&) = default;
 };
 
-// A nonce and the distance claimed for it.
+// A Proof is a nonce and the distance claimed for it.
 struct Proof {
   int64_t nonce = 0;
   double distance = 0;
@@ -41,10 +41,12 @@ struct Proof {
   friend bool operator==(const Proof&, const Proof&) = default;
 };
 
-// InvalidArgument naming `field` unless `text` is UTF-8 of 1 to kMaxTextBytes bytes.
+// ValidateText accepts UTF-8 of 1 to kMaxTextBytes bytes. Any other text is InvalidArgument, which
+// names `field`.
 absl::Status ValidateText(const char* field, std::string_view text);
 
-// InvalidArgument naming the field, its value and what is allowed.
+// ValidateRound returns InvalidArgument for a bad round. The message names the field, its value and
+// what is allowed.
 absl::Status ValidateRound(const Round& round);
 
 }  // namespace spherepow

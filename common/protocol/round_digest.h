@@ -1,4 +1,5 @@
-// Ties a batch of proofs to its round, so that a caller who misstates the round convicts nobody.
+// A round's digest ties a batch of proofs to its round. So a caller who states the wrong round gets
+// an error, and not a false verdict of fraud.
 #pragma once
 
 #include <string>
@@ -10,12 +11,12 @@
 
 namespace spherepow {
 
-// The round's digest, as bytes and in hexadecimal. Provers and verifiers of different versions must
-// agree on it (protocol §10).
+// RoundHash returns the round's digest as bytes, and RoundDigest returns it in hexadecimal. Provers
+// and verifiers of different versions must agree on it (protocol §10).
 Digest RoundHash(const Round& round);
 inline std::string RoundDigest(const Round& round) { return Hex(RoundHash(round)); }
 
-// InvalidArgument unless `digest` is empty or that of `round`.
+// CheckRoundDigest accepts the digest of `round`, or an empty one. Any other is InvalidArgument.
 absl::Status CheckRoundDigest(std::string_view digest, const Round& round);
 
 }  // namespace spherepow

@@ -1,4 +1,5 @@
-// Recognises distances that a tool has rounded, so that their honest prover is not convicted.
+// These functions recognise distances that a tool has rounded, so that an honest prover is not
+// convicted for them.
 #pragma once
 
 #include <optional>
@@ -8,13 +9,16 @@
 
 namespace spherepow {
 
-// The number of digits, from 6 to 16, to which every claim is its `recomputed` distance rounded.
-// They are significant digits in all claims, or decimal places in all. Empty if there is none.
+// DigitsOfRounding tests whether every claim is its `recomputed` distance, rounded to the same
+// number of digits. If so it returns that number, from 6 to 16, and otherwise nothing. The digits
+// may be significant digits or decimal places, but must be of the same kind in all claims.
 std::optional<int> DigitsOfRounding(std::span<const Proof> claims,
                                     std::span<const double> recomputed);
 
-// The number of significant digits, from 1 to 16, that every claim fits into. This needs no true
-// distances, so it is empty unless true ones would all be so short less than once in 10^9 times.
+// ApparentDigitsOfRounding guesses from the claims alone whether they were rounded. It returns the
+// number of significant digits, from 1 to 16, that every claim fits into. It returns nothing unless
+// the evidence is strong: the chance that unrounded distances are all so short must be under 1 in
+// 10^9.
 std::optional<int> ApparentDigitsOfRounding(std::span<const Proof> claims);
 
 }  // namespace spherepow

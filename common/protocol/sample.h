@@ -1,4 +1,5 @@
-// Which proofs are checked (protocol §10). The method is fixed, so that anyone can repeat it.
+// The drawing of the sample of proofs to check (protocol §10). The method is fixed, so that anyone
+// can repeat it.
 #pragma once
 
 #include <cstdint>
@@ -11,14 +12,16 @@
 
 namespace spherepow {
 
-// Each nonce once, with its first claim, in ascending order.
+// DistinctProofs sorts the proofs by nonce, and drops repeats. A repeated nonce keeps its first
+// distance.
 std::vector<Proof> DistinctProofs(std::span<const Proof> proofs);
 
-// `size` of the distinct proofs, or all if there are no more, in ascending order.
+// DrawSample draws `size` of the distinct proofs, and returns them sorted by nonce. If there are no
+// more than `size`, it returns them all.
 std::vector<Proof> DrawSample(std::span<const Proof> distinct, int64_t size,
                               const std::string& seed);
 
-// 128 bits that nobody can predict, in hexadecimal.
+// FreshSeed returns 128 bits that nobody can predict, in hexadecimal.
 absl::StatusOr<std::string> FreshSeed();
 
 }  // namespace spherepow

@@ -9,7 +9,7 @@
 
 namespace spherepow {
 
-// The protocol's H, with its running constant.
+// WordHash is the protocol's function H, together with its running constant.
 struct WordHash {
   uint32_t constant;
   uint32_t multiplier;
@@ -22,7 +22,7 @@ struct WordHash {
   }
 };
 
-// The stream before its first draw. Needs at least four words.
+// SeedStream returns the stream as it is before its first draw. It needs at least four words.
 SP_HOST_DEVICE Pcg64 SeedStream(const uint32_t* entropy, int words) {
   constexpr int kPool = 4;
   WordHash hash{0x43b0d7e5, 0x931e8875};

@@ -11,7 +11,7 @@
 
 namespace spherepow {
 
-// The longest sum of products of two values in −127..127 that fits an int32_t.
+// The most products of two values in −127..127 whose sum is sure to fit an int32_t.
 inline constexpr int64_t kMaxInnerDimension = 133144;
 static_assert(kMaxInnerDimension == INT32_MAX / (127 * 127));
 
@@ -20,7 +20,8 @@ inline constexpr int64_t kMaxLayers = 1024;
 inline constexpr int64_t kMaxVocabSize = 1 << 20;
 inline constexpr int64_t kMaxSeqLen = 32768;
 
-// The defaults are the shape `nodedefault`, which a request with no shape means.
+// A Shape gives the model's sizes. Its defaults are the preset `nodedefault`, which is used when a
+// request names no shape.
 struct Shape {
   int64_t dim = 2048;
   int64_t n_layers = 16;
@@ -34,26 +35,28 @@ struct Shape {
   bool use_scaled_rope = false;
   int64_t seq_len = 16;
 
-  // These need a shape that passes ValidateShape.
+  // These functions need a shape that passes ValidateShape.
   int64_t head_dim() const { return dim / n_heads; }
   int64_t kv_dim() const { return n_kv_heads * head_dim(); }
   int64_t qkv_dim() const { return dim + 2 * kv_dim(); }
   int64_t hidden_dim() const;
   int64_t parameter_count() const;
   int64_t pool_size() const;
-  // The spread σ of distances over nonces (protocol §6).
+  // σ is the standard deviation of the distances over all nonces (protocol §6).
   double sigma() const;
 
   friend auto operator<=>(const Shape&, const Shape&) = default;
 };
 
-// InvalidArgument naming the field, its value and what is allowed.
+// ValidateShape returns InvalidArgument for a bad shape. The message names the field, its value and
+// what is allowed.
 absl::Status ValidateShape(const Shape& shape);
 
-// `mainnet`, `testnet`, `devtest`, `audit`, `nodedefault` or `tiny`.
+// PresetShape returns the shape named `mainnet`, `testnet`, `devtest`, `audit`, `nodedefault` or
+// `tiny`.
 absl::StatusOr<Shape> PresetShape(std::string_view name);
 
-// The preset's name if the shape is one, and else its sizes.
+// DescribeShape returns a preset's name. For any other shape, it lists the sizes.
 std::string DescribeShape(const Shape& shape);
 
 }  // namespace spherepow

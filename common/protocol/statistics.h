@@ -1,17 +1,20 @@
-// What a count of invalid proofs says. No libm is used, so every machine gets the same bits.
+// The statistics of a count of invalid proofs. No libm is used, so every machine gets the same
+// bits.
 #pragma once
 
 #include <cstdint>
 
 namespace spherepow {
 
-// The chance that a Binomial(checked, 0.0005) is at least `invalid` (protocol §7).
-// Needs 0 <= invalid <= checked.
+// ProbabilityHonest returns the chance that an honest node has at least `invalid` invalid proofs
+// among `checked`. That count is taken to be Binomial(checked, 0.0005) (protocol §7). The arguments
+// must satisfy 0 <= invalid <= checked.
 double ProbabilityHonest(int64_t checked, int64_t invalid);
 
-// The largest share of invalid proofs among `population` at which a sample of `checked`, drawn
-// without replacement, would show no more than `invalid` at least once in 1000 times.
-// Needs 0 <= invalid <= checked <= population, and population >= 1.
+// LargestFakeShare returns an upper bound, at 99.9% confidence, on the share of invalid proofs
+// among all `population`. The evidence is a sample of `checked` proofs, drawn without replacement,
+// of which `invalid` failed. With any larger share, so few failures would have a chance under 1 in
+// 1000. The arguments must satisfy 0 <= invalid <= checked <= population, and population >= 1.
 double LargestFakeShare(int64_t population, int64_t checked, int64_t invalid);
 
 }  // namespace spherepow

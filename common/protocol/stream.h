@@ -9,13 +9,14 @@
 
 namespace spherepow {
 
-// The 8·hashes words that seed a stream.
+// StreamEntropy returns the 8·hashes words that seed a stream.
 std::vector<uint32_t> StreamEntropy(std::string_view text, int hashes);
 
-// The protocol's stream(text, hashes), before its first draw. Needs hashes >= 1.
+// MakeStream returns the protocol's stream(text, hashes), before its first draw. `hashes` must be
+// at least 1.
 Pcg64 MakeStream(std::string_view text, int hashes);
 
-// The stream's permutation of 0..n−1.
+// Permutation returns the stream's permutation of 0..n−1.
 std::vector<uint32_t> Permutation(const Pcg64& stream, int64_t n);
 
 }  // namespace spherepow

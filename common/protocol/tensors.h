@@ -10,17 +10,20 @@
 
 namespace spherepow {
 
-// A row-major matrix [rows, columns] of pool values. A gain is one row.
+// A Tensor is a row-major matrix [rows, columns] of pool values. Usually it is a window: one
+// contiguous range of the pool. A norm's gain has one row.
 struct Tensor {
   int64_t rows;
   int64_t columns;
   int64_t pool_size;
-  int64_t start;  // Of the window, or the rotation h mod size() if the tensor wraps.
+  // Where the window starts. If the tensor wraps, this is the rotation h mod size() instead.
+  int64_t start;
 
   SP_HOST_DEVICE int64_t size() const { return rows * columns; }
-  // Whether it is larger than the pool, and so repeats the pool instead of being a window of it.
+  // A tensor wraps if it is larger than the pool. It then repeats the pool, instead of being a
+  // window of it.
   SP_HOST_DEVICE bool wraps() const { return size() > pool_size; }
-  // The place in the pool of value j.
+  // PoolIndex returns where the tensor's value j lies in the pool.
   SP_HOST_DEVICE int64_t PoolIndex(int64_t j) const {
     return wraps() ? (j + start) % size() % pool_size : start + j;
   }
@@ -37,11 +40,11 @@ struct ModelTensors {
   Tensor output;
 };
 
-// `name` is the protocol's, such as "layers.0.attention.wk.weight".
+// `name` is the tensor's name in the protocol, such as "layers.0.attention.wk.weight".
 Tensor LocateTensor(const std::string& block_hash, const std::string& name, int64_t rows,
                     int64_t columns, int64_t pool_size);
 
-// Needs a valid shape.
+// `shape` must be valid.
 ModelTensors LocateTensors(const std::string& block_hash, const Shape& shape);
 
 }  // namespace spherepow

@@ -1,4 +1,4 @@
-// What a verifier is asked, what it answers, and the rules between the two (docs/security.md).
+// A verifier's request, its verdict, and the rules that decide the verdict (docs/security.md).
 #pragma once
 
 #include <cstdint>
@@ -15,40 +15,46 @@
 namespace spherepow {
 
 enum class Rule {
-  kExact,        // A proof has the claimed bits and is below r_target. One that is not is fraud.
+  kExact,  // Every proof must have the claimed bits and be below r_target. One that fails is fraud.
   kStatistical,  // The network's test (protocol §7), with a margin for our arithmetic.
 };
 
 const char* RuleName(Rule rule);
-// InvalidArgument naming `field`.
+// ParseRule reads a rule's name. An unknown name is InvalidArgument, which names `field`.
 absl::StatusOr<Rule> ParseRule(std::string_view field, std::string_view name);
 
 enum class Selection {
-  kSample,      // sample_size of the distinct proofs.
-  kAll,         // Every distinct proof.
-  kEveryEntry,  // Every entry in its order, repeats included: for a caller that has sampled.
-  kFraudProof,  // One opening, at any place, which someone says is invalid.
+  kSample,  // Check sample_size of the distinct proofs.
+  kAll,  // Check every distinct proof.
+  // Check every entry in order, repeats included. This is for a caller that has drawn its own
+  // sample.
+  kEveryEntry,
+  kFraudProof,  // Check one opening, at any place, that somebody says is invalid.
 };
 
 inline constexpr int64_t kDefaultSampleSize = 200;
-// A sample size that takes every proof.
+// This sample size means that every proof is checked.
 inline constexpr int64_t kWholeBatch = INT64_MAX;
 
 struct VerifyRequest {
   Round round;
   std::vector<Proof> proofs;
-  std::string round_arithmetic = {};  // The ids that the round and the proofs name, if any.
+  // The arithmetic ids that the round and the proofs name. Either may be empty.
+  std::string round_arithmetic = {};
   std::string proofs_arithmetic = {};
   Rule rule = Rule::kExact;
   Selection selection = Selection::kSample;
   int64_t sample_size = kDefaultSampleSize;
-  std::string seed = {};  // Of the sample; the prover must not know it. Empty: a fresh one.
+  // The sample's seed, which the prover must not know. If it is empty, a fresh one is drawn.
+  std::string seed = {};
   double fraud_threshold = kDefaultFraudThreshold;
   bool want_distances = false;
-  // For distances that came straight from a prover, where no tool can have rounded them.
+  // If true, a rounded distance is fraud. Set it when the distances came straight from a prover, so
+  // that no tool can have rounded them.
   bool rounding_is_fraud = false;
-  bool rule_is_assumed = false;  // The caller named no rule, and so got the exact one.
-  // With a head, the evidence is `openings` in place of `proofs`, and a sample needs a seed.
+  bool rule_is_assumed = false;  // True if the caller named no rule, and so got the exact one.
+  // If `head` is set, the verifier judges `openings` instead of `proofs`. A sample then needs a
+  // seed.
   std::optional<TreeHead> head = {};
   std::vector<Opening> openings = {};
 };
@@ -57,51 +63,62 @@ struct InvalidProof {
   int64_t nonce = 0;
   double claimed = 0;
   double recomputed = 0;
-  bool out_of_order = false;  // Its opening has it on the wrong side of a pivot.
+  bool out_of_order = false;  // True if the opening puts the nonce on the wrong side of a pivot.
 
   friend bool operator==(const InvalidProof&, const InvalidProof&) = default;
 };
 
-// Honest or fraud. "Could not verify" is an error status, never a Verdict.
+// A Verdict is honest or fraud. "Could not verify" is an error status, never a Verdict.
 struct Verdict {
   bool fraud = false;
   int64_t distinct = 0;
   int64_t checked = 0;
-  std::vector<InvalidProof> invalid;   // In the order checked: by nonce, or by entry.
-  std::vector<Proof> recomputed;       // If wanted: one for each proof checked, in that order.
-  std::string seed;                    // Empty unless the selection is kSample.
-  double probability_honest = 1;       // Under the exact rule, 1 or 0.
-  double rms_gap = 0;                  // Between claimed and recomputed distances, in units of σ.
-  double largest_fake_share = 0;       // That the sample leaves possible, at 99.9% confidence.
-  bool proves_work = false;            // Only an honest verdict on a sample of a sealed round does.
+  // The invalid proofs, in the order checked. That is by nonce, or by entry for kEveryEntry.
+  std::vector<InvalidProof> invalid;
+  // With want_distances, this has each checked proof's true distance, in the order checked.
+  std::vector<Proof> recomputed;
+  std::string seed;  // The sample's seed. It is empty unless the selection is kSample.
+  double probability_honest = 1;  // Under the exact rule, this is 1 or 0.
+  // The root mean square of the gaps between claimed and recomputed distances, in units of σ.
+  double rms_gap = 0;
+  // An upper bound on the share of invalid proofs, given the sample, at 99.9% confidence.
+  double largest_fake_share = 0;
+  bool proves_work = false;  // True only for an honest verdict on a sample of a sealed round.
   std::optional<Opening> fraud_proof;  // The first invalid opening, if there is one.
 
   friend bool operator==(const Verdict&, const Verdict&) = default;
 };
 
-// FailedPrecondition for an arithmetic that this version does not know. Empty means its own.
+// CheckArithmeticIsKnown returns FailedPrecondition for an arithmetic that this version does not
+// know. An empty id means this version's own arithmetic.
 absl::Status CheckArithmeticIsKnown(const std::string& id);
 
-// That, or InvalidArgument for a request that no verifier could judge. That includes openings
-// which are not exactly those drawn, or do not lead to the root.
+// ValidateVerifyRequest returns InvalidArgument for a request that no verifier could judge. That
+// includes openings that are not exactly the ones drawn, or that do not lead to the root. It
+// returns FailedPrecondition for an unknown arithmetic.
 absl::Status ValidateVerifyRequest(const VerifyRequest& request);
 
-// Whether the request's rule accepts a proof.
+// IsValidProof returns whether the request's rule accepts a proof.
 bool IsValidProof(const VerifyRequest& request, double claimed, double recomputed);
 
-// Judges `checked`, which is not empty, by its `recomputed` distances. For a request with a head,
-// those are the proofs of its openings, in their order. Leaves the seed empty.
+// Judge gives the verdict on `checked`, from their `recomputed` distances. `checked` must not be
+// empty. For a request with a head, it must hold the proofs of the openings, in their order. The
+// verdict's seed is left empty.
 Verdict Judge(const VerifyRequest& request, int64_t distinct, std::span<const Proof> checked,
               std::span<const double> recomputed);
 
-// Takes Judge's verdict of fraud, and what it was given. InvalidArgument, naming the cause, if the
-// proofs are honest ones that a tool has rounded, or are those of Gonka's node and no rule was
-// named. They then earn nothing, and convict nobody.
+// CheckNoMistakeExplains looks for an innocent cause of a verdict of fraud. Pass it Judge's verdict
+// and Judge's arguments. It usually returns OK, and the verdict stands.
+//
+// It returns InvalidArgument, and names the cause, in two cases: a tool has rounded honest proofs,
+// or the proofs come from Gonka's node and the caller named no rule. Such proofs earn nothing, and
+// convict nobody.
 absl::Status CheckNoMistakeExplains(const VerifyRequest& request, const Verdict& verdict,
                                     std::span<const Proof> checked,
                                     std::span<const double> recomputed);
 
-// The fewest of its invalid proofs that would suffice for a verdict of fraud.
+// InvalidProofsThatConvict returns how many of the verdict's invalid proofs are enough for a
+// verdict of fraud.
 int64_t InvalidProofsThatConvict(const VerifyRequest& request, const Verdict& verdict);
 
 }  // namespace spherepow

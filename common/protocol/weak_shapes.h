@@ -8,16 +8,19 @@
 
 namespace spherepow {
 
-// Why work at this valid shape proves less than it seems to under `sealed`. Empty if it does not.
+// WeaknessOf says why work at this shape proves less than it seems to under `sealed`. It returns an
+// empty string for a shape without such a weakness. The shape must be valid.
 std::string WeaknessOf(const Shape& shape);
 
-// No permutation changes mean(logits) · Σ target, and a nonce's input predicts that mean. A cheat's
-// gain from ranking inputs by it is in proportion to this sum, which over block hashes is about a
-// standard normal variable.
+// TargetSum returns the sum of the target's coordinates, which decides how much a cheat can gain by
+// choosing among inputs. A distance depends in part on mean(logits) · Σ target. No permutation
+// changes that term, and a nonce's input predicts the mean. So a cheat who ranks inputs by the mean
+// gains in proportion to this sum. Over all block hashes, the sum is about a standard normal
+// variable.
 double TargetSum(const std::string& block_hash, int64_t vocab_size);
 
-// Whether the block hash leaves at most a fortieth of the usual gain. One hash in 60 does, so
-// whoever draws a fresh hash can draw until this holds.
+// ClosesTheLeak returns whether the block hash leaves such a cheat at most a fortieth of the usual
+// gain. One hash in 60 does, so whoever draws a fresh hash can keep drawing until this is true.
 bool ClosesTheLeak(const std::string& block_hash, int64_t vocab_size);
 
 }  // namespace spherepow

@@ -20,10 +20,11 @@ struct ZigguratTables {
 
 const ZigguratTables& HostZigguratTables();
 
-// An attempt depends only on the draws from where it starts, so a stream can be decoded in chunks.
+// A NormalAttempt is one try at drawing a normal value. It depends only on the draws from its own
+// start on, so a stream can be decoded in chunks.
 struct NormalAttempt {
   double value;
-  int draws;  // How many it took from the stream.
+  int draws;  // How many draws the attempt took from the stream.
   bool accepted;
 };
 

@@ -1,5 +1,5 @@
-// A call in progress, whether it goes over gRPC or runs in this process. Its owner polls it, so one
-// thread can attend to any number of calls, and a silent peer holds up no other.
+// A Call is a call in progress, whether it goes over gRPC or runs in this process. Its owner polls
+// it. So one thread can attend to any number of calls, and a silent peer holds up no other.
 #pragma once
 
 #include <atomic>
@@ -24,18 +24,19 @@ inline constexpr absl::Duration kPollInterval = absl::Milliseconds(10);
 template <typename Reply>
 using Polled = std::optional<absl::StatusOr<Reply>>;
 
-// A call is polled by invoking it, and waits up to `wait`. A stream reads only a bounded amount
-// ahead of its polls. Destroying its last copy cancels it. For one thread.
+// To poll a call, invoke it. It waits up to `wait` for a reply. A stream reads only a bounded
+// amount ahead of its polls. Destroying the last copy of a call cancels it. Only one thread may use
+// a call.
 template <typename Reply>
 using Call = std::function<Polled<Reply>(absl::Duration wait)>;
 
-// A call whose reply is known already.
+// Answered makes a call whose reply is known already.
 template <typename Reply>
 Call<Reply> Answered(absl::StatusOr<Reply> reply) {
   return [reply = std::move(reply)](absl::Duration) { return reply; };
 }
 
-// A call that tells only whether it has succeeded.
+// A StatusCall is a call that tells only whether it has succeeded.
 using StatusCall = std::function<std::optional<absl::Status>(absl::Duration wait)>;
 
 template <typename Reply>
@@ -46,7 +47,7 @@ StatusCall WithoutReply(Call<Reply> call) {
   };
 }
 
-// Waits for the next reply.
+// Await waits for the next reply.
 template <typename Reply>
 absl::StatusOr<Reply> Await(const Call<Reply>& call, const CancelCheck& cancelled = {}) {
   constexpr absl::Duration kCancelCheckInterval = absl::Milliseconds(50);
@@ -56,7 +57,7 @@ absl::StatusOr<Reply> Await(const Call<Reply>& call, const CancelCheck& cancelle
   }
 }
 
-// Makes a Call of blocking work, by giving it a thread.
+// A ThreadCall runs blocking work on a new thread, and presents that work as a Call.
 template <typename Reply>
 class ThreadCall {
  public:
@@ -78,7 +79,7 @@ class ThreadCall {
 
  private:
   std::atomic<bool> cancelled_ = false;
-  std::shared_future<absl::StatusOr<Reply>> reply_;  // Its destructor waits for the work.
+  std::shared_future<absl::StatusOr<Reply>> reply_;  // This future's destructor waits for the work.
 };
 
 }  // namespace spherepow

@@ -6,7 +6,7 @@
 
 namespace spherepow {
 
-// Adds --tls-ca, --tls-cert, --tls-key and --tls-server-name.
+// AddClientTlsOptions adds --tls-ca, --tls-cert, --tls-key and --tls-server-name.
 inline void AddClientTlsOptions(Options all, ClientOptions* client) {
   Options options = all.Group("TLS");
   options.Add("--tls-ca", &client->tls.ca, "The authorities that sign the server's certificate")
@@ -19,7 +19,7 @@ inline void AddClientTlsOptions(Options all, ClientOptions* client) {
       .Value("NAME");
 }
 
-// Adds the TLS options, and --server.
+// AddClientOptions adds the TLS options, and --server.
 inline void AddClientOptions(Options options, ClientOptions* client) {
   options.Add("--server", &client->server, "The service to call").Value("HOST:PORT");
   AddClientTlsOptions(options, client);

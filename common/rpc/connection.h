@@ -1,4 +1,5 @@
-// A client's connection to one server, which finds that server again when its name moves.
+// A client's connection to one server. It finds the server again if the server's name moves to
+// another address.
 #pragma once
 
 #include <memory>
@@ -19,16 +20,18 @@ class Connection {
   static absl::StatusOr<std::shared_ptr<Connection>> Create(const ClientOptions& options,
                                                             Addresses addresses);
 
-  // Takes each call's channel from `dialer`. `server` is only a name for people.
+  // Through makes a connection that gets each call's channel from `dialer`. `server` is only a name
+  // for messages.
   static std::shared_ptr<Connection> Through(ChannelDialer dialer, const std::string& server);
 
   const std::string& server() const { return options_.server; }
 
-  // The channel for the next call. Only a dialer can fail to give one.
+  // Channel returns the channel for the next call. It can fail only if the connection has a dialer.
   absl::StatusOr<std::shared_ptr<grpc::Channel>> Channel();
 
-  // Forgets the name's addresses, which gRPC keeps even when the name is gone. Later calls go to
-  // any one of those that it has now. It acts once a second at the most.
+  // Reconnect looks the server's name up afresh, and later calls go to any one of its current
+  // addresses. Without this, gRPC keeps the old addresses even when the name is gone. Reconnect
+  // acts at most once a second.
   void Reconnect();
 
  private:
@@ -44,7 +47,7 @@ class Connection {
   Mutex mutex_;
   std::shared_ptr<grpc::Channel> channel_ ABSL_GUARDED_BY(mutex_);
   std::shared_ptr<grpc::Channel> spare_
-      ABSL_GUARDED_BY(mutex_);  // Set only while channel_ is down.
+      ABSL_GUARDED_BY(mutex_);  // This is set only while channel_ is down.
   absl::Time last_lookup_ ABSL_GUARDED_BY(mutex_) = absl::InfinitePast();
 };
 

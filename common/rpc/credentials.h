@@ -15,12 +15,12 @@ class ServerCredentials;
 
 namespace spherepow {
 
-// Both functions need valid options. The credentials look at the files every second; new ones serve
-// new connections, and leave those that are open alone.
+// Both functions below need valid options. The credentials read their files again every second. New
+// certificates are used for new connections, and open connections are not affected.
 absl::StatusOr<std::shared_ptr<grpc::ServerCredentials>> MakeServerCredentials(
     const ServerOptions& options);
-// A call that fails because its connection was closed at once says so, and names the possible
-// causes.
+// MakeChannelWithTls makes a client's channel. If the server closes a connection at once, the
+// failed call's error says so, and lists the possible causes.
 std::shared_ptr<grpc::Channel> MakeChannelWithTls(const std::string& target, const TlsOptions& tls,
                                                   const grpc::ChannelArguments& arguments);
 

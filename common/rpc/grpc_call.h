@@ -1,4 +1,4 @@
-// Makes a Call of a method of a generated gRPC stub.
+// An adapter that turns a method of a generated gRPC stub into a Call.
 #pragma once
 
 #include <grpcpp/channel.h>
@@ -23,13 +23,13 @@ using MethodsOf = Service::StubInterface::async_interface;
 
 template <typename Response>
 struct GrpcReply {
-  std::optional<Response> message;  // Empty at the end of a stream.
+  std::optional<Response> message;  // There is no message at the end of a stream.
   std::string address;              // The server's address, as gRPC writes it.
   absl::Time arrival;               // When the message came, on RealClock.
 };
 
-// One call, which is tried once: if it finds no server it is Unavailable. gRPC's threads parse each
-// response, and Poll hands it over as a Call does.
+// A GrpcCall is one call, which is never retried. If it finds no server, it ends with Unavailable.
+// gRPC's threads parse each response, and Poll hands it over as a Call does.
 template <typename Service, typename Request, typename Response>
 class GrpcCall final : public grpc::ClientReadReactor<Response> {
  public:
@@ -38,7 +38,7 @@ class GrpcCall final : public grpc::ClientReadReactor<Response> {
   using Streaming = void (MethodsOf<Service>::*)(grpc::ClientContext*, const Request*,
                                                  grpc::ClientReadReactor<Response>*);
 
-  // A call with one response. The server learns of `timeout`.
+  // This constructor begins a call that has one response. The server is told of `timeout`.
   GrpcCall(const std::shared_ptr<grpc::Channel>& channel, Unary method, Request request,
            absl::Duration timeout)
       : request_(std::move(request)) {
@@ -50,7 +50,7 @@ class GrpcCall final : public grpc::ClientReadReactor<Response> {
     });
   }
 
-  // A stream, which has no timeout.
+  // This constructor begins a stream, which has no timeout.
   GrpcCall(const std::shared_ptr<grpc::Channel>& channel, Streaming method, Request request)
       : request_(std::move(request)), held_(true) {
     typename Service::Stub stub(channel);
@@ -86,12 +86,14 @@ class GrpcCall final : public grpc::ClientReadReactor<Response> {
   }
 
  private:
-  // A stream is read ahead of its polls, so that a delay of its owner does not change when each
-  // message is seen to arrive. Past this limit, flow control holds the sender up.
+  // A stream is read ahead of its polls, so that each message's time of arrival is right even if
+  // the owner polls late. Once this many bytes are unread, reading pauses, and flow control holds
+  // the sender up.
   static constexpr size_t kMostUnreadBytes = 1 << 20;
 
-  // A stream's read fails alike at its end and at a message that does not parse. Only parsing
-  // clears the response, so a mark in it tells the two apart.
+  // gRPC's read fails in the same way at a stream's end and at a message that does not parse. To
+  // tell the two apart, a field with this number is put in the response before each read. Only
+  // parsing clears that mark.
   static constexpr int kMark = 1 << 28;
 
   void ReadNext() {
@@ -104,7 +106,8 @@ class GrpcCall final : public grpc::ClientReadReactor<Response> {
            response_.unknown_fields().field(0).number() == kMark;
   }
 
-  // Returns true once for a stream, to the caller that must remove its hold.
+  // DropHold returns true exactly once for a stream. The caller that gets true must call
+  // RemoveHold.
   bool DropHold() {
     const MutexLock lock(mutex_);
     return std::exchange(held_, false);
@@ -146,7 +149,8 @@ class GrpcCall final : public grpc::ClientReadReactor<Response> {
   CondVar changed_;
   bool held_ ABSL_GUARDED_BY(mutex_) = false;    // True while a stream has its hold.
   bool paused_ ABSL_GUARDED_BY(mutex_) = false;  // True while no read is in progress.
-  std::deque<std::pair<GrpcReply<Response>, size_t>> unread_ ABSL_GUARDED_BY(mutex_);  // And sizes.
+  // Each unread reply is kept with its size in bytes.
+  std::deque<std::pair<GrpcReply<Response>, size_t>> unread_ ABSL_GUARDED_BY(mutex_);
   size_t unread_bytes_ ABSL_GUARDED_BY(mutex_) = 0;
   std::optional<absl::Status> end_ ABSL_GUARDED_BY(mutex_);
 };

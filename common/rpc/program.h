@@ -19,12 +19,13 @@ namespace spherepow {
 // Each hook may be left empty.
 struct ServiceHooks {
   MetricSource metrics = {};
-  // This hook is asked ten times a second. A failure's message is the reason that /readyz shows.
+  // This hook is called ten times a second. If it fails, /readyz shows its message as the reason.
   std::function<absl::Status()> readiness = {};
-  // So is this one. A failure stops the service as a signal does, and is what Serve returns.
+  // This hook is also called ten times a second. If it fails, the service stops as it does on a
+  // signal, and Serve returns that error.
   std::function<absl::Status()> fatal_error = {};
-  // This hook is called on a signal to stop, once the server is not ready. It finishes the work in
-  // hand and makes the calls in progress return.
+  // This hook is called after a signal to stop, once the server has been marked as not ready. It
+  // must finish the current work, and make the calls in progress return.
   std::function<void()> drain = {};
 };
 
@@ -37,13 +38,14 @@ class Program {
   // The service declares its own options here, beside those of the log.
   Options options() { return command_line_.options(); }
 
-  // Reads the options, starts the log and calls `body`. Returns the exit status: 0, or 2 for
-  // InvalidArgument, or 3 for any other failure.
+  // Run reads the options, starts the log and calls `body`. It returns the exit status: 0 for
+  // success, 2 for InvalidArgument, and 3 for any other failure.
   int Run(int argc, char** argv, const std::function<absl::Status()>& body);
 
-  // `body` calls this. It prints "listening PROTOCOL=ADDRESS metrics=ADDRESS" on standard output,
-  // and calls `poll` ten times a second. Returns when a signal has come, or with the failure of
-  // `poll`. A second signal ends the process.
+  // AwaitStop waits for a signal to stop. Call it from Run's `body`. It prints "listening
+  // PROTOCOL=ADDRESS metrics=ADDRESS" on standard output, and then calls `poll` ten times a second.
+  // It returns when a signal has come, or returns the error of `poll` if that fails. A second
+  // signal ends the process.
   absl::Status AwaitStop(const char* protocol, const std::string& address,
                          const std::string& metrics_address,
                          const std::function<absl::Status()>& poll);
@@ -54,7 +56,7 @@ class Program {
   LogOptions log_;
 };
 
-// A program that serves gRPC, with the options of its server.
+// A ServiceProgram is a Program that serves gRPC. It adds the server's options.
 class ServiceProgram : private Program {
  public:
   ServiceProgram(const std::string& name, const std::string& summary, const std::string& example,
@@ -63,7 +65,7 @@ class ServiceProgram : private Program {
   using Program::options;
   int Run(int argc, char** argv, const std::function<absl::Status()>& body);
 
-  // `body` calls this. It returns when the service has stopped and drained.
+  // Serve runs the service, and returns when it has stopped and drained. Call it from Run's `body`.
   absl::Status Serve(grpc::Service& service, const ServiceHooks& hooks);
 
  private:

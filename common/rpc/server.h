@@ -1,4 +1,4 @@
-// Serves one gRPC service with all that operators expect around it.
+// A server for one gRPC service, with the extras that operators expect.
 #pragma once
 
 #include <functional>
@@ -26,28 +26,30 @@ namespace spherepow {
 class HttpServer;
 class Listener;
 
-// A server adds gRPC health and reflection, mutual TLS, and the plain port for probes and metrics.
-// A process may run any number of these. Thread-safe.
+// A server adds gRPC health and reflection, mutual TLS, and a plain HTTP port for probes and
+// metrics. A process may run any number of servers. The class is thread-safe.
 class Server {
  public:
-  // The server starts as not ready. `service`, and whatever `metrics` reads, must outlive the
-  // server. InvalidArgument for bad options, and Unavailable if an address cannot be bound.
+  // Start starts a server, which at first reports that it is not ready. `service`, and whatever
+  // `metrics` reads, must outlive the server. The error is InvalidArgument for bad options, and
+  // Unavailable if an address cannot be bound.
   static absl::StatusOr<std::unique_ptr<Server>> Start(const ServerOptions& options,
                                                        grpc::Service& service,
                                                        MetricSource metrics = {});
   ~Server();
 
-  // Both addresses are HOST:PORT, with the ports that were bound. The second is empty without a
-  // plain port.
+  // Both addresses are HOST:PORT, with the ports that were bound. metrics_address is empty if the
+  // server has no plain HTTP port.
   const std::string& address() const { return address_; }
   std::string metrics_address() const;
 
-  // Sets what /readyz and gRPC health say from now on. A failure's message is the reason shown.
-  // With an expired certificate the server is not ready, whatever this says.
+  // SetReadiness sets what /readyz and gRPC health say from now on. An error's message is shown as
+  // the reason. A server whose certificate has expired is never ready, whatever is set here.
   void SetReadiness(const absl::Status& readiness);
 
-  // Refuses new connections, gives the calls in progress `grace` to end, cancels the rest and waits
-  // for their handlers. The plain port answers until the server is destroyed.
+  // Shutdown refuses new connections, and gives the calls in progress `grace` to end. It then
+  // cancels the rest, and waits for their handlers. The plain HTTP port answers until the server is
+  // destroyed.
   void Shutdown(absl::Duration grace);
 
  private:
@@ -65,11 +67,12 @@ class Server {
   CallWatch calls_;
   mutable Mutex mutex_;
   absl::Status readiness_ ABSL_GUARDED_BY(mutex_) = absl::UnavailableError("starting");
-  // The listener takes the connections, since gRPC stops accepting for good after some errors. It
-  // outlives gRPC's server, which may let go of a call only as it is destroyed.
+  // Our own listener accepts the connections, since gRPC stops accepting for good after some
+  // errors. The listener must outlive gRPC's server, which may release a call only in its
+  // destructor.
   std::unique_ptr<Listener> listener_;
   std::unique_ptr<grpc::Server> grpc_;
-  std::function<void(int)> hand_over_;  // Gives gRPC a connection's descriptor.
+  std::function<void(int)> hand_over_;  // This gives gRPC a connection's descriptor.
   std::unique_ptr<HttpServer> probes_;
 };
 

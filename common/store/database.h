@@ -1,4 +1,4 @@
-// As much of SQLite as the services need, with statuses for errors.
+// A thin wrapper around the parts of SQLite that the services need. Errors are statuses.
 #pragma once
 
 #include <cstdint>
@@ -20,10 +20,10 @@ struct sqlite3_stmt;
 
 namespace spherepow {
 
-// DataLoss, saying that the file is damaged and `how`.
+// Damaged returns a DataLoss error, which says that the file is damaged and `how`.
 absl::Status Damaged(std::string_view how);
 
-// One row of a result, valid during the callback.
+// A Row is one row of a result. It is valid only during the callback that receives it.
 class Row {
  public:
   explicit Row(sqlite3_stmt* statement) : statement_(statement) {}
@@ -37,22 +37,22 @@ class Row {
   sqlite3_stmt* statement_;
 };
 
-// One thread at a time may call it. A full disk is ResourceExhausted, a damaged file DataLoss, and
-// one that another connection holds FailedPrecondition.
+// One thread at a time may call a Database. The error is ResourceExhausted for a full disk,
+// DataLoss for a damaged file, and FailedPrecondition for a file that another connection holds.
 class Database {
  public:
   using Value = std::variant<int64_t, std::optional<int64_t>, double, std::string_view>;
   using RowReader = std::function<absl::Status(const Row&)>;
 
-  // Makes the file if there is none, and writes nothing to one that is there. An empty path gives a
-  // database in memory.
+  // Open opens the file without writing to it, or creates the file if there is none. An empty path
+  // gives a database in memory.
   static absl::StatusOr<Database> Open(const std::string& path);
 
-  // Runs one statement, with `values` for its question marks. `sql` must be a literal: the compiled
-  // form is kept under its address.
+  // Run runs one statement, with `values` for its question marks. `sql` must be a string literal,
+  // because the compiled statement is cached by that address.
   absl::Status Run(const char* sql, std::initializer_list<Value> values = {},
                    const RowReader& read = {});
-  // Likewise, and returns each row as `convert` gives it, which is a T or a StatusOr<T>.
+  // Select is like Run, but returns the rows. `convert` turns each Row into a T or a StatusOr<T>.
   template <typename T>
   absl::StatusOr<std::vector<T>> Select(const char* sql, std::initializer_list<Value> values,
                                         const auto& convert) {
@@ -64,10 +64,11 @@ class Database {
     return rows;
   }
   absl::StatusOr<int64_t> ReadInteger(const char* sql, std::initializer_list<Value> values = {});
-  // Runs any number of statements that have no values.
+  // Execute runs any number of statements that have no values.
   absl::Status Execute(const std::string& sql);
 
-  // All that `body` does is on the disk when this returns OK, and else none of it is.
+  // Transact runs `body` in a transaction. If it returns OK, all of the changes are on the disk.
+  // Otherwise none of them is.
   absl::Status Transact(const std::function<absl::Status()>& body);
 
  private:

@@ -21,25 +21,29 @@
 namespace spherepow {
 
 struct Removal {
-  bool whole = false;  // Whether the round itself has gone.
-  int64_t owed = 0;    // How many of the rows were still owed to somebody.
+  bool whole = false;  // Whether the round itself was removed, and not only some of its rows.
+  int64_t owed = 0;  // How many of the removed rows had not been delivered yet.
 };
 
-// How one kind of file holds its rounds. The two that write are called within a transaction.
+// RoundTables says how one kind of file stores its rounds. `write` and `remove` are called within a
+// transaction.
 template <typename Record>
 struct RoundTables {
   StoredFormat format;
-  // Checks every row of the file. The rounds come in the order of `started`.
+  // This function checks every row of the file, and returns the rounds in the order of `started`.
   std::function<absl::StatusOr<std::vector<Record>>(Database&)> read_and_check;
   std::function<absl::Status(Database&, const Record&)> write;
-  // Removes about so many of the rows that are filed under a round, and the round with the last of
-  // them. What remains must pass read_and_check.
+  // This function removes some of a round's rows: about as many as its last argument says. When the
+  // last row goes, it removes the round too. What remains must pass read_and_check.
   std::function<absl::StatusOr<Removal>(Database&, Record&, int64_t)> remove;
 };
 
-// A Record has `number`, which its other rows are filed under, and `started`, which is highest for
-// the round that was started last. Thread-safe. A change is on the disk when its call returns OK,
-// and has no effect otherwise. Errors name the file.
+// RecentRounds keeps one Record for each round. A Record must have two members: `number`, under
+// which the round's other rows are filed, and `started`, which is highest for the round that was
+// started last.
+//
+// The class is thread-safe. A change is on the disk when its call returns OK, and has no effect
+// otherwise. Errors name the file.
 template <typename Record>
 class RecentRounds {
  public:
@@ -48,13 +52,13 @@ class RecentRounds {
 
   struct Latest {
     std::optional<Record> record;
-    uint64_t serial;  // Grows with every start and stop.
+    uint64_t serial;  // The serial grows with every start and stop.
   };
 
   RecentRounds(RoundTables<Record> tables, int keep_rounds)
       : tables_(std::move(tables)), keep_rounds_(keep_rounds) {}
 
-  // Comes before every other call. See OpenStoredFile.
+  // Call Open before any other function. It opens the file with OpenStoredFile.
   absl::Status Open(const std::string& folder) {
     SP_RETURN_IF_ERROR(CheckAtLeast("keep-rounds", keep_rounds_, 2));
     const MutexLock disk(disk_mutex_);
@@ -67,10 +71,11 @@ class RecentRounds {
     return absl::OkStatus();
   }
 
-  // These never wait for the disk.
+  // The functions from here to Find never wait for the disk.
   int keep_rounds() const { return keep_rounds_; }
-  int64_t errors() const { return errors_; }    // Of this process.
-  int64_t dropped() const { return dropped_; }  // Rows that it pruned while they were owed.
+  int64_t errors() const { return errors_; }  // This process's errors.
+  // How many rows were pruned before they had been delivered.
+  int64_t dropped() const { return dropped_; }
   std::vector<Record> all() const {
     const MutexLock lock(mutex_);
     return records_;
@@ -85,9 +90,9 @@ class RecentRounds {
     return found == records_.end() ? std::nullopt : std::optional(*found);
   }
 
-  // Makes the round that matches, or else a new one, the one started last. `fill` gets it with its
-  // `number` and `started` set. Only the `keep_rounds` rounds that were started last remain, and
-  // the others may have gone even if this fails.
+  // Start makes the round that matches the latest one, or adds a new round if none matches. It sets
+  // the round's `number` and `started`, and calls `fill` for the rest. Only the `keep_rounds`
+  // latest rounds remain. Older rounds may have been removed even if Start fails.
   absl::StatusOr<Record> Start(const Match& match, const std::function<void(Record&)>& fill) {
     const MutexLock disk(disk_mutex_);
     SP_RETURN_IF_ERROR(Prune(match));
@@ -106,8 +111,9 @@ class RecentRounds {
     return record;
   }
 
-  // Changes the round that was started last, if any. It takes effect in this process even if it
-  // fails: the devices are wanted back on a full disk too.
+  // Stop applies `mark` to the round that was started last, if there is one. The change takes
+  // effect in this process even if writing it fails, because the devices must be freed on a full
+  // disk too.
   absl::Status Stop(const std::function<void(Record&)>& mark) {
     const MutexLock disk(disk_mutex_);
     std::vector<Record> records = all();
@@ -120,7 +126,7 @@ class RecentRounds {
     return written;
   }
 
-  // Tries again to write a stop that failed. It costs nothing if there is none.
+  // WriteFailedStop tries again to write a stop that failed. It costs nothing if there is none.
   void WriteFailedStop() {
     if (!stop_unwritten_) return;
     const MutexLock disk(disk_mutex_);
@@ -129,7 +135,8 @@ class RecentRounds {
         !database.Transact([&] { return tables_.write(database, all().back()); }).ok();
   }
 
-  // Changes a round, and any rows that are filed under it. NotFound if it has been pruned.
+  // Update changes a round, and any rows that are filed under it. It returns NotFound if the round
+  // has been pruned.
   absl::Status Update(int64_t number, const Change& change) {
     const MutexLock disk(disk_mutex_);
     std::vector<Record> records = all();
@@ -143,7 +150,8 @@ class RecentRounds {
     return absl::OkStatus();
   }
 
-  // For the other rows alone. No round is pruned during `step`.
+  // Write changes rows that are filed under rounds, but no Record. No round is pruned during
+  // `step`.
   absl::Status Write(const DatabaseStep& step) {
     const MutexLock disk(disk_mutex_);
     return Transact(step);
@@ -157,8 +165,8 @@ class RecentRounds {
   }
 
  private:
-  // Leaves `keep_rounds` − 1 rounds besides the one that matches. On a full disk it takes steps
-  // that are small enough for the reserve.
+  // Prune removes the oldest rounds, until `keep_rounds` − 1 remain besides the spared one. On a
+  // full disk it deletes in steps that are small enough for the reserve (see KeepReserve).
   absl::Status Prune(const Match& spared) ABSL_EXCLUSIVE_LOCKS_REQUIRED(disk_mutex_) {
     constexpr int64_t kAllRows = int64_t{1} << 40;
     Database& database = file_->database;
@@ -211,7 +219,8 @@ class RecentRounds {
   Mutex disk_mutex_ ABSL_ACQUIRED_BEFORE(mutex_);
   std::optional<StoredFile> file_ ABSL_GUARDED_BY(disk_mutex_);
   mutable Mutex mutex_;
-  std::vector<Record> records_ ABSL_GUARDED_BY(mutex_);  // In the order of `started`.
+  // The records are in the order of `started`.
+  std::vector<Record> records_ ABSL_GUARDED_BY(mutex_);
   uint64_t serial_ ABSL_GUARDED_BY(mutex_) = 0;
 };
 

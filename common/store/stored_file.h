@@ -1,4 +1,5 @@
-// Opening a service's SQLite file: one process at a time, and never a newer or damaged file.
+// The opening of a service's SQLite file. Only one process at a time may hold the file. A file that
+// is damaged, or has a newer format, is refused.
 #pragma once
 
 #include <cstdint>
@@ -17,7 +18,8 @@ struct StoredFormat {
   const char* file_name;
   int32_t application_id;
   const char* tables;  // The statements that create the tables of version 1.
-  // The statements that make version 2 of version 1, then version 3 of that, and so on.
+  // The migrations in order: the first turns version 1 into version 2, the second turns 2 into 3,
+  // and so on.
   std::span<const char* const> migrations = {};
 
   int64_t version() const { return 1 + std::ssize(migrations); }
@@ -30,18 +32,20 @@ struct StoredFile {
 
 using DatabaseStep = std::function<absl::Status(Database&)>;
 
-// Makes the folder if need be, and holds the file until the database is destroyed. A new file gets
-// the format's tables. An old one is checked for its version and structure, migrated, and then
-// checked by `read_and_check`; if it is refused it is left as it is. Errors name the file. With an
-// empty `folder` the database is in memory.
+// OpenStoredFile opens the file in `folder`, and locks it until the database is destroyed. It makes
+// the folder if necessary, and gives a new file the format's tables. For an existing file it checks
+// the version and structure, migrates the file, and then calls `read_and_check`. A refused file is
+// left as it is. Errors name the file. With an empty `folder` the database is in memory.
 absl::StatusOr<StoredFile> OpenStoredFile(const std::string& folder, const StoredFormat& format,
                                           const DatabaseStep& read_and_check);
 
-// Even a deletion needs room, for the pages that it may have to roll back. This sets some aside for
-// the file at `path`, if the disk has it. No transaction may be open.
+// KeepReserve sets some disk space aside for the file at `path`, if the disk has room. On a full
+// disk even a deletion needs space, for the pages that it may have to roll back. No transaction may
+// be open during the call.
 void KeepReserve(const std::string& path);
 
-// CRC-32C. SQLite checks only its own structure, and would not notice a wrong bit in a value.
+// RowChecksum returns the CRC-32C of `text`. SQLite checks only its own structure, and would not
+// notice a wrong bit in a value.
 int64_t RowChecksum(std::string_view text);
 
 }  // namespace spherepow

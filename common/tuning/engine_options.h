@@ -12,34 +12,37 @@
 
 namespace spherepow {
 
-// As --tuning: no file is read.
+// With this value for --tuning, no tuning file is read.
 inline constexpr char kNoTuning[] = "none";
 
 struct EngineOptions {
   EngineChoice choice = {};
   LoadOptions load = {};
-  std::string tuning = {};  // The file of `spherepow tune`. Empty: DefaultTuningPath.
+  // The file that `spherepow tune` wrote. If it is empty, DefaultTuningPath is used.
+  std::string tuning = {};
   bool is_service = false;  // A service also logs why it found no GPU.
 
-  // --engine, --device, --threads, --batch, --memory-limit and --tuning.
+  // AddTo declares --engine, --device, --threads, --batch, --memory-limit and --tuning.
   void AddTo(Options options);
 
-  // Whether any of them is set.
+  // Whether the user has set any of those options.
   bool given() const;
 
-  // Empty if there is to be no tuning file.
+  // TuningPath returns the tuning file's path, or an empty string if no file is to be used.
   std::string TuningPath() const;
 
-  // The chosen engines with their tunings, once the other options are found valid. With no
-  // --engine, a device that was tuned for mainnet gets the engine that won there.
+  // MakeEngines checks the options, and returns the chosen engines with their tunings applied.
+  // Without --engine, a device that was tuned for mainnet gets the engine that was fastest on
+  // mainnet.
   absl::StatusOr<std::vector<std::shared_ptr<Engine>>> MakeEngines() const;
 
-  // Likewise for the first device and for this shape, which is checked against the engine. Since
-  // the user chose both, a shape that is too large is InvalidArgument here.
+  // MakeEngineFor makes the engine of the first chosen device, and checks that it can load `spec`.
+  // A shape that is too large is InvalidArgument here, since the user chose both the shape and the
+  // device.
   absl::StatusOr<std::shared_ptr<Engine>> MakeEngineFor(const ModelSpec& spec) const;
 };
 
-// For --version: the engines that can run here, joined by commas.
+// EngineNames lists the engines that can run here, joined by commas, for --version.
 std::string EngineNames();
 
 }  // namespace spherepow

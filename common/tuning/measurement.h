@@ -13,7 +13,8 @@ namespace spherepow {
 
 inline constexpr double kLongestRun = 86400;  // The most that --seconds may be.
 
-// A run lasts for `count` nonces if that is set, and else for whole batches until `seconds`.
+// A run lasts for `count` nonces if `count` is set. Otherwise it computes whole batches until
+// `seconds` have passed.
 struct RunLength {
   double seconds = 10;
   std::optional<int64_t> count;
@@ -26,7 +27,8 @@ struct Measurement {
   double load_seconds = 0;
   double first_batch_seconds = 0;
   std::optional<double> first_proof_seconds;
-  // The sustained part, which starts after the first batch on a GPU, and after the load on a CPU.
+  // `nonces` and `seconds` measure the sustained part of the run. That part starts after the first
+  // batch on a GPU, and after the load on a CPU.
   int64_t nonces = 0;
   double seconds = 0;
   double joules = 0;            // The energy as the driver reports it, or 0.
@@ -36,8 +38,8 @@ struct Measurement {
   double rate() const { return static_cast<double>(nonces) / seconds; }
 };
 
-// The result is DataLoss unless the engine passes its self-test and, if it is exact, gives another
-// engine's bits in a full batch on two layers of this shape.
+// CheckAnswer runs the engine's self-test. For an exact engine, it also compares a full batch with
+// another engine's bits, on two layers of this shape. It returns DataLoss if either check fails.
 absl::Status CheckAnswer(const Engine& engine, const ModelSpec& spec, const LoadOptions& options);
 
 absl::StatusOr<Measurement> Measure(const Engine& engine, const Round& round,

@@ -1,4 +1,5 @@
-// Finds the fastest engine, knobs and batch size for one device and one shape, by trying them.
+// This search finds the fastest engine, knobs and batch size for one device and one shape, by
+// trying them.
 #pragma once
 
 #include <cstdint>
@@ -16,34 +17,38 @@
 namespace spherepow {
 
 struct TuningOptions {
-  // It ends within this time, unless the device needs most of that for a few batches.
+  // The search ends within this time, unless the device is so slow that a few batches take most of
+  // it.
   absl::Duration time_limit;
   int64_t memory_limit = 0;
   const Clock* clock = &RealClock();
-  std::function<void(const std::string&)> on_trial = {};  // Is told what is tried next.
+  // The search calls this with a description of what it tries next.
+  std::function<void(const std::string&)> on_trial = {};
 };
 
-// One way to run the shape, as it was measured on the whole model.
+// A MeasuredTuning is one way to run the shape, as it was measured on the whole model.
 struct MeasuredTuning {
   Tuning tuning;
-  int64_t batch_size = 0;  // Also where the engine chose it.
+  int64_t batch_size = 0;  // The batch size that was used, even if the engine chose it.
   double nonces_per_second = 0;
 };
 
 struct TuningResult {
   MeasuredTuning standard;      // The first engine with its defaults.
-  MeasuredTuning winner;        // The same, unless another way beat it in every one of three duels.
-  std::vector<Tuning> tunings;  // What to save.
+  // The winner is `standard`, unless another tuning was faster in each of three direct comparisons.
+  MeasuredTuning winner;
+  std::vector<Tuning> tunings;  // The tunings to save.
   int trials = 0;
-  int untried = 0;  // Values for which no time was left.
+  int untried = 0;  // How many values the search had no time to try.
 };
 
-// `engines` are exact and on one device, and the first is its default. DataLoss, naming the
-// settings, if any of them changes a bit.
+// SearchTunings runs the search. `engines` must be exact and on one device, with that device's
+// default engine first. If any setting changes a bit of the results, the error is DataLoss and
+// names the settings.
 absl::StatusOr<TuningResult> SearchTunings(const std::vector<std::shared_ptr<Engine>>& engines,
                                            const ModelSpec& spec, const TuningOptions& options);
 
-// Such as "hopper, batch 132, w2.band=8".
+// DescribeTuning returns text such as "hopper, batch 132, w2.band=8".
 std::string DescribeTuning(const Tuning& tuning);
 
 }  // namespace spherepow

@@ -1,4 +1,5 @@
-// Applies tunings to an engine from outside, since an engine sees no file.
+// A wrapper that applies tunings to an engine. Engines read no files, so they cannot do that
+// themselves.
 #pragma once
 
 #include <functional>
@@ -11,20 +12,21 @@
 
 namespace spherepow {
 
-// Is told why a tuning is ignored. Any thread may call it.
+// A TuningWarning is called with the reason why a tuning is ignored. Any thread may call it.
 using TuningWarning = std::function<void(const std::string&)>;
 
-// Those of `tunings` that are for the engine's device. It warns if there are none, but some are for
-// other hardware of the same back end.
+// TuningsFor returns the tunings that are for the engine's device. It warns if it finds tunings
+// only for other hardware of the same back end.
 std::vector<Tuning> TuningsFor(const EngineInfo& engine, const std::vector<Tuning>& tunings,
                                const TuningWarning& warn);
 
-// The name of the engine that a device's tunings prefer for the shape, or nothing.
+// FastestEngine returns the name of the engine that a device's tunings prefer for the shape. The
+// name is empty if they prefer none.
 std::string FastestEngine(const std::vector<Tuning>& tunings, const Shape& shape);
 
-// `engine`, except that it loads a tuned shape with the tuned batch size and knobs, where the
-// caller gives none. If it refuses those or has no memory for them, it warns and loads without
-// them.
+// ApplyTunings wraps `engine`, so that a tuned shape is loaded with its tuned batch size and knobs.
+// Values that the caller gives take priority. If the engine refuses the tuned values, or has no
+// memory for them, the wrapper warns and loads without them.
 std::shared_ptr<Engine> ApplyTunings(std::shared_ptr<Engine> engine, std::vector<Tuning> tunings,
                                      TuningWarning warn);
 

@@ -11,38 +11,42 @@
 
 namespace spherepow {
 
-// The best way found to run one shape with one engine on one kind of device.
+// A Tuning is the best way found to run one shape with one engine on one kind of device.
 struct Tuning {
-  std::string backend;   // As in DeviceId.
-  std::string hardware;  // As in EngineInfo.
-  std::string sizes;     // TuningSizes of the shape.
+  std::string backend;  // The back end's name, as in DeviceId.
+  std::string hardware;  // The device's name, as in EngineInfo.
+  std::string sizes;  // The shape, as TuningSizes writes it.
   std::string engine;
   bool fastest = false;    // Whether the engine is the one to use for this hardware and shape.
-  int64_t batch_size = 0;  // 0: the engine's own choice.
-  std::map<std::string, std::string> knobs = {};  // Those that differ from their defaults.
+  int64_t batch_size = 0;  // 0 lets the engine choose the batch size.
+  std::map<std::string, std::string> knobs = {};  // The knobs that differ from their defaults.
 
   friend bool operator==(const Tuning&, const Tuning&) = default;
 };
 
-// The sizes that decide which kernels are best. The number of layers is not among them.
+// TuningSizes returns, as text, the sizes that decide which kernels are best. The number of layers
+// is not among them.
 std::string TuningSizes(const Shape& shape);
 
-// $SPHEREPOW_TUNING, or else spherepow/tuning.json in the user's cache folder. Empty if the user
-// has no home.
+// DefaultTuningPath returns $SPHEREPOW_TUNING if that is set, and otherwise spherepow/tuning.json
+// in the user's cache folder. The path is empty if the user has no home folder.
 std::string DefaultTuningPath();
 
-// A file that does not exist holds no tunings. InvalidArgument, naming the file, if it is damaged.
-// A file of another version is read too: ApplyTunings drops a tuning whose knobs are gone.
+// ReadTunings returns the file's tunings, or none if the file does not exist. A damaged file is
+// InvalidArgument, which names the file. A file from another version is read too, and ApplyTunings
+// drops any tuning whose knobs no longer exist.
 absl::StatusOr<std::vector<Tuning>> ReadTunings(const std::string& path);
 
-// InvalidArgument if the file exists and is neither empty nor a tuning file of any version.
+// CheckIsTuningFile accepts a tuning file of any version, an empty file and a missing one. It
+// returns InvalidArgument for any other file.
 absl::Status CheckIsTuningFile(const std::string& path);
 
-// Makes the file's folder, and returns InvalidArgument if SaveTunings is sure to fail.
+// PrepareTuningFile makes the file's folder, and returns InvalidArgument if SaveTunings is sure to
+// fail.
 absl::Status PrepareTuningFile(const std::string& path);
 
-// Replaces what the file says of the hardware and sizes of `tunings`, and keeps the rest if it can
-// be read.
+// SaveTunings writes `tunings` to the file, in place of its entries for the same hardware and
+// sizes. The other entries stay, if the old file can be read.
 absl::Status SaveTunings(const std::string& path, const std::vector<Tuning>& tunings);
 
 }  // namespace spherepow

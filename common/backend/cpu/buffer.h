@@ -12,7 +12,8 @@
 
 namespace spherepow::cpu {
 
-// A buffer holds `size` unset values, aligned to a cache line. Making one may throw std::bad_alloc.
+// A buffer holds `size` uninitialised values, aligned to a cache line. Making one may throw
+// std::bad_alloc.
 template <typename T>
 class Buffer {
  public:
@@ -23,7 +24,7 @@ class Buffer {
     const bool huge = bytes >= kHugePage;
     void* memory = nullptr;
     if (posix_memalign(&memory, huge ? kHugePage : 64, bytes) != 0) throw std::bad_alloc();
-    // Huge pages spare scattered reads their misses in the TLB. A refusal is harmless.
+    // Huge pages save TLB misses on scattered reads. It is harmless if the system refuses them.
     if (huge) madvise(memory, bytes, MADV_HUGEPAGE);
     data_.reset(static_cast<T*>(memory));
   }

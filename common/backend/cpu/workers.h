@@ -14,7 +14,7 @@
 
 namespace spherepow::cpu {
 
-// One thread at a time may call the workers. That thread is worker 0, and holds its own
+// One thread at a time may call the workers. That thread is worker 0, and must hold its own
 // ScopedFloatEnvironment.
 class Workers {
  public:
@@ -28,9 +28,9 @@ class Workers {
 
   int count() const { return static_cast<int>(threads_.size()) + 1; }
 
-  // Run runs tasks 0..tasks−1, and rethrows what one threw. `nanoseconds` is a rough cost of them
-  // all: work that is not worth waking a thread for stays on the caller's. The caller polls
-  // `cancelled` between its tasks.
+  // Run runs tasks 0..tasks−1, and rethrows any exception that a task threw. `nanoseconds` is the
+  // rough cost of all the tasks together. If that is too small to be worth waking a thread, the
+  // caller's thread does all the work. The caller's thread polls `cancelled` between its tasks.
   absl::Status Run(int64_t tasks, int64_t nanoseconds, const CancelCheck& cancelled, Task task);
 
  private:

@@ -14,8 +14,9 @@ namespace spherepow::gpu {
 struct DeviceFacts {
   int ordinal = 0;
   std::string name = {};
-  std::string uuid = {};        // As nvidia-smi writes it.
-  std::string pci_bus_id = {};  // For example "0000:3b:00.0". MIG's slices of a card share it.
+  std::string uuid = {};  // The UUID, as nvidia-smi writes it.
+  // The PCI address, such as "0000:3b:00.0". All MIG slices of a card have the same one.
+  std::string pci_bus_id = {};
   int capability = 0;           // The compute capability, such as 90.
   int multiprocessors = 0;
   int shared_bytes = 0;  // The most shared memory that one block can have.
@@ -23,19 +24,23 @@ struct DeviceFacts {
   int l2_bytes = 0;
 };
 
-// The error is InvalidArgument if there is no such GPU, and says why.
+// FindDevice describes the GPU with this ordinal. If there is no such GPU, it returns
+// InvalidArgument and says why.
 absl::StatusOr<DeviceFacts> FindDevice(int ordinal);
 
 DeviceFacts FactsOf(int ordinal, const cudaDeviceProp& properties);
 
-// The name, the UUID and the size are CUDA's, since NVML knows a MIG slice only as its whole card.
+// ReportOn returns the GPU's hardware report. It takes the name, the UUID and the memory's size
+// from CUDA, because for a MIG slice NVML would give those of the whole card.
 HardwareReport ReportOn(const DeviceFacts& gpu);
 
-// The most shared memory that a block may use, whatever the GPU has. SPHEREPOW_GPU_SHARED_KB lowers
-// it, so that one GPU can run the kernels of a smaller one. A bad value makes every load fail.
+// SharedBytesLimit returns a cap on the shared memory that a block may use, in addition to the
+// GPU's own limit. SPHEREPOW_GPU_SHARED_KB lowers the cap, so that one GPU can run the kernels of a
+// smaller one. A bad value in that variable makes every load fail.
 absl::StatusOr<int> SharedBytesLimit();
 
-// Why cudaGetDeviceCount has found no GPU. The version is 0 if there is no driver.
+// WhyNoGpu explains why cudaGetDeviceCount found no GPU. `driver_version` is 0 if there is no
+// driver.
 absl::Status WhyNoGpu(cudaError_t error, int driver_version);
 
 }  // namespace spherepow::gpu

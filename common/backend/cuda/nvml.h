@@ -1,4 +1,5 @@
-// What NVIDIA's management library, which comes with the driver, says of one GPU.
+// A GPU's sensors, read through NVML. NVML is the management library that comes with NVIDIA's
+// driver.
 #pragma once
 
 #include <string>
@@ -7,8 +8,9 @@
 
 namespace spherepow::gpu {
 
-// The report has only the sensors' readings, and lacks those that the library does not give. It has
-// none if the library is missing or does not know that GPU. Any thread may call this.
+// ReadSensors returns a report that has only the sensors' readings. A reading that NVML does not
+// give stays unset. All stay unset if NVML is missing or does not know the GPU. Any thread may call
+// this.
 HardwareReport ReadSensors(const std::string& pci_bus_id);
 
 }  // namespace spherepow::gpu

@@ -1,4 +1,4 @@
-// Owners of CUDA's resources, and its errors as statuses.
+// Owners for CUDA's resources, and the conversion of CUDA's errors into statuses.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -14,8 +14,8 @@
 
 namespace spherepow::gpu {
 
-// An error becomes ResourceExhausted if memory ran out or another process has the GPU, and else
-// Internal. `what` names the call.
+// CudaStatus turns most errors into Internal. It gives ResourceExhausted if memory ran out or
+// another process has the GPU. `what` names the call that failed.
 absl::Status CudaStatus(cudaError_t error, const char* what);
 
 #define SP_CUDA(call) SP_RETURN_IF_ERROR(::spherepow::gpu::CudaStatus((call), #call))
@@ -28,7 +28,7 @@ struct Releaser {
   }
 };
 
-// The owner of a C handle, which `kRelease` frees.
+// An Owned holds a C handle, and frees it with `kRelease`.
 template <typename Handle, auto kRelease>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Releaser<kRelease>>;
 
@@ -38,14 +38,16 @@ using Event = Owned<cudaEvent_t, cudaEventDestroy>;
 absl::StatusOr<Stream> MakeStream();
 absl::StatusOr<Event> MakeEvent(unsigned flags);
 
-// An arena hands out zeroed device memory and frees it all at its end. One with no stream only
-// counts, so the code that lays buffers out also tells how large they would be.
+// An arena hands out zeroed device memory, and frees all of it when the arena is destroyed. An
+// arena without a stream allocates nothing and only counts bytes. So the code that lays out buffers
+// can also tell how large they would be.
 class Arena {
  public:
   Arena() = default;
   explicit Arena(cudaStream_t stream) : stream_(stream) {}
 
-  // Take returns null if this arena only counts, or once an allocation has failed.
+  // Take returns room for `count` values. It returns null if this arena only counts, or once an
+  // allocation has failed.
   template <typename T>
   T* Take(int64_t count) {
     return static_cast<T*>(TakeBytes(count * static_cast<int64_t>(sizeof(T))));
@@ -86,8 +88,8 @@ absl::Status CopyRows(const T* source, int64_t rows, int64_t width, T* target,
   return absl::OkStatus();
 }
 
-// Download waits for the stream, and returns `width` values from each of `rows` rows `stride`
-// apart.
+// Download waits for the stream, and returns the first `width` values of each of `rows` rows. The
+// rows start `stride` values apart.
 template <typename T>
 absl::StatusOr<std::vector<T>> Download(const T* source, int64_t rows, int64_t width,
                                         int64_t stride, cudaStream_t stream) {

@@ -1,4 +1,5 @@
-// OpenCL's functions, from a loader that is opened at run time, and owners for their objects.
+// OpenCL's functions, and owners for the objects that they make. The functions come from a loader
+// library that is opened at run time.
 #pragma once
 
 #define CL_TARGET_OPENCL_VERSION 120
@@ -49,17 +50,19 @@ struct Api {
 #undef SP_OPENCL_MEMBER
 };
 
-// The first call opens the loader, for good. The error is InvalidArgument, and says why it cannot.
+// OpenLoader opens the loader on its first call, and the loader then stays open. If that fails, the
+// error is InvalidArgument and says why.
 absl::Status OpenLoader();
 
-// The functions need an open loader.
+// Cl returns OpenCL's functions. OpenLoader must have succeeded first.
 const Api& Cl();
 
-// An error names `what` was being done. It is ResourceExhausted for a lack of memory, and Internal
-// for all else.
+// ToStatus turns most errors into Internal, and a lack of memory into ResourceExhausted. `what`
+// says in the message what was being done.
 absl::Status ToStatus(cl_int code, std::string_view what);
 
-// The text that `query(size, place, needed_size)` gives, as OpenCL's clGet…Info calls do.
+// ReadText returns the text that `query(size, place, needed_size)` gives, as OpenCL's clGet…Info
+// calls do.
 template <typename Query>
 std::string ReadText(const Query& query) {
   size_t size = 0;

@@ -21,8 +21,8 @@ class Context {
 
   absl::StatusOr<cl_context> Open() ABSL_LOCKS_EXCLUDED(mutex_);
 
-  // Build compiles `source`, unless it has before. The program lasts as long as the context.
-  // Source that does not build gives FailedPrecondition, with the compiler's log.
+  // Build compiles `source`, or returns the program from an earlier call. The program lasts as long
+  // as the context. Source that does not build gives FailedPrecondition, with the compiler's log.
   absl::StatusOr<cl_program> Build(const std::string& source, const std::string& language = "CL1.2")
       ABSL_LOCKS_EXCLUDED(mutex_);
 

@@ -1,4 +1,4 @@
-// The work that one user gives a device, in order, and the memory that the work uses.
+// A queue of work for an OpenCL device, which runs in order, and the memory that the work uses.
 #pragma once
 
 #include <concepts>
@@ -27,7 +27,7 @@ struct Buffer {
   Owned<cl_mem> memory;
 };
 
-// A kernel's parameter of the type `long`. Other integers are passed as `uint`.
+// A Long passes a kernel's parameter of the type `long`. Other integers are passed as `uint`.
 struct Long {
   int64_t value;
 };
@@ -69,20 +69,21 @@ class Queue {
   absl::Status Write(std::span<const std::byte> bytes, const Buffer& to, int64_t offset = 0);
   absl::Status Read(const Buffer& from, std::span<std::byte> bytes);
 
-  // KeepPace waits for the work that came before its previous call. So the device never runs dry,
-  // and the host is never far ahead of it.
+  // KeepPace waits for the work that was queued before the previous call of KeepPace. So the device
+  // never runs out of work, and the host is never far ahead of it.
   absl::Status KeepPace();
 
   // Finish waits for all work.
   absl::Status Finish();
 
-  // Finish adds to `times` the time of every kernel that is launched from now on. Null stops that.
+  // TimeKernels times every kernel that is launched from now on, and Finish adds the results to
+  // `times`. Pass null to stop the timing.
   void TimeKernels(KernelTimes* times) { times_ = times; }
 
  private:
   Queue(cl_context context, cl_command_queue queue) : context_(context), queue_(queue) {}
 
-  // Check keeps the first failure, and returns whether there has been none.
+  // Check remembers the first failure. It returns true if nothing has failed so far.
   bool Check(cl_int code, std::string_view what);
 
   cl_context context_;

@@ -9,10 +9,10 @@ namespace spherepow::cpu {
 
 struct BuiltPath {
   const Kernels* kernels;
-  bool supported;  // By the CPU and the operating system.
+  bool supported;  // Whether the CPU and the operating system support the path.
 };
 
-// Every path of this build, fastest first. The last is the portable one.
+// BuiltPaths lists every path of this build, fastest first. The last is the portable one.
 const std::vector<BuiltPath>& BuiltPaths();
 
 }  // namespace spherepow::cpu

@@ -1,4 +1,5 @@
-// The `cpu` engine: threads, and the fastest instruction set that the CPU has.
+// The `cpu` engine. It runs on several threads, and uses the fastest instruction set that the CPU
+// has. The code for one instruction set is called a path.
 #pragma once
 
 #include <memory>
@@ -16,20 +17,24 @@ namespace spherepow {
 inline constexpr char kCpuPathVariable[] = "SPHEREPOW_CPU_PATH";
 
 struct CpuPath {
-  std::string name;  // "amx", "avx512", "avxvnni", "avx2", "neon" or "portable".
-  // Ok if it may be used. Unimplemented if the CPU lacks it, Internal if it failed CheckCpuPath.
+  std::string name;  // The name is "amx", "avx512", "avxvnni", "avx2", "neon" or "portable".
+  // The status is OK if the path may be used. It is Unimplemented if the CPU lacks the
+  // instructions, and Internal if the path failed CheckCpuPath.
   absl::Status status;
   const cpu::Kernels* kernels;
 };
 
-// Every path of this build, fastest first. The first call checks them, in some milliseconds.
+// CpuPaths lists every path of this build, fastest first. The first call checks the paths, which
+// takes some milliseconds.
 const std::vector<CpuPath>& CpuPaths();
 
-// Internal unless `kernels` give the portable path's bits on a small ragged model.
+// CheckCpuPath runs `kernels` on a small model with ragged sizes. It returns Internal if their bits
+// differ from the portable path's.
 absl::Status CheckCpuPath(const cpu::Kernels& kernels);
 
-// `threads` 0 means one for each usable core. An empty `path` means the one that kCpuPathVariable
-// names, or else the fastest usable one. InvalidArgument if a named path cannot be used.
+// MakeCpuEngine makes the engine. If `threads` is 0, it uses one thread for each usable core. If
+// `path` is empty, it uses the fastest usable path, unless kCpuPathVariable names one. A named path
+// that cannot be used is InvalidArgument.
 absl::StatusOr<std::shared_ptr<Engine>> MakeCpuEngine(int threads, const std::string& path = "");
 
 }  // namespace spherepow

@@ -16,12 +16,12 @@ namespace spherepow::cpu {
 
 class Forward {
  public:
-  // The arguments must outlive it. Throws std::bad_alloc.
+  // The arguments must outlive this object. The constructor may throw std::bad_alloc.
   Forward(const ModelSpec& spec, const Weights& weights, const Kernels& kernels, Workers& workers,
           int64_t batch_size);
   static int64_t Bytes(const Shape& shape, const Kernels& kernels, int threads, int64_t batch_size);
 
-  // For at most batch_size nonces, and as many results.
+  // Run computes at most batch_size nonces. `results` must have a place for each.
   absl::Status Run(const Request& request, std::span<const int64_t> nonces,
                    std::span<Evaluation> results);
 
@@ -35,7 +35,7 @@ class Forward {
   absl::Status ComputeLogits();
   absl::Status ComputeDistances(std::span<Evaluation> results);
 
-  // Runs a step, and adds its time to the request's kernel times.
+  // Timed runs a step, and adds its time to the request's kernel times.
   absl::Status Timed(const char* name, absl::FunctionRef<absl::Status()> step) const;
   void ShowValues(int64_t layer, Stage stage, const Half* panels, int64_t width) const;
   void ShowCodes(int64_t layer, Stage stage, const Quad* panels, int64_t width) const;
@@ -50,29 +50,30 @@ class Forward {
   const Kernels& kernels_;
   Workers& workers_;
   const int64_t lanes_;
-  const int64_t rows_;  // That there is room for.
+  const int64_t rows_;  // How many rows the buffers have room for.
   Products products_;
 
-  // In panels. Lanes past the batch's last row hold finite values that nothing reads.
+  // These buffers hold panels (kernels.h). Lanes past the batch's last row hold finite values that
+  // nothing reads.
   Buffer<Half> residual_;
   Buffer<Half> qkv_;
   Buffer<Half> attention_;
   Buffer<Quad> codes_;
   Buffer<Quad> hidden_;
-  // One for each row.
+  // These buffers hold one scale for each row.
   Buffer<float> product_scales_;
   Buffer<float> hidden_code_scales_;
   Buffer<float> hidden_output_scales_;
-  // Row-major, for each nonce.
+  // These buffers are row-major, with a part for each nonce.
   Buffer<Half> streams_;
   Buffer<float> gained_;
   Buffer<float> logits_;
-  Buffer<std::byte> head_scratch_;  // For each worker.
+  Buffer<std::byte> head_scratch_;  // Each worker has its own part.
 
-  // Of the batch being run.
+  // These members describe the batch that is being run.
   const Request* request_ = nullptr;
   std::span<const int64_t> nonces_;
-  int64_t positions_ = 0;  // Rows for each nonce: seq_len, or 1 after KeepLastPositions.
+  int64_t positions_ = 0;  // Each nonce has this many rows: seq_len, or 1 after KeepLastPositions.
 };
 
 }  // namespace spherepow::cpu

@@ -2,9 +2,9 @@
 //
 // Activations are held in panels: `lanes` positions side by side, so that one vector register has
 // the same channel of `lanes` rows. A panel of values is [channel][lane]. A panel of codes is
-// [channel / 4][lane] quads, which is the operand of every dot-product instruction. Weights then
-// stay row-major as the pool has them, every scale is one vector, and no sum crosses lanes. Some
-// paths hold the codes with 128 added: see Kernels::code_mask.
+// [channel / 4][lane] quads, which is the operand of every dot-product instruction. With this
+// layout, weights stay row-major as the pool has them, every scale is one vector, and no sum
+// crosses lanes. Some paths hold the codes with 128 added: see Kernels::code_mask.
 #pragma once
 
 #include <cstddef>
@@ -15,40 +15,42 @@
 
 namespace spherepow::cpu {
 
-// The codes of four neighbouring channels, the first in the low byte.
+// A Quad holds the codes of four neighbouring channels, the first in the low byte.
 using Quad = int32_t;
 
-// Rows of codes are padded with zeros to a multiple of this, and a row of weights may be read up
-// to the same multiple.
+// Rows of codes are padded with zeros to a multiple of this many. A kernel may read a row of
+// weights up to the same multiple.
 inline constexpr int64_t kDepthUnit = 64;
 // A product's outputs are padded to a multiple of this.
 inline constexpr int64_t kOutputUnit = 32;
-// A multiple of every path's `lanes`.
+// This number is a multiple of every path's `lanes`.
 inline constexpr int64_t kMostLanes = 16;
 
-// Exact products of some panels with some rows of weights, over some of the channels.
+// A ProductBlock describes the exact products of some panels with some rows of weights, over a
+// range of channels.
 struct ProductBlock {
   const Quad* codes;    // The first panel, from its channel 0. Codes are in −127..127.
-  int64_t panel_quads;  // From one panel of `codes` to the next.
+  int64_t panel_quads;  // How many quads lie from one panel of `codes` to the next.
   int64_t panels;
-  const int8_t* const* weights;  // Each output's row, at any alignment. Values in −127..127.
-  int64_t outputs;               // A multiple of kOutputUnit.
+  // Each output's row of weights, at any alignment. Values are in −127..127.
+  const int8_t* const* weights;
+  int64_t outputs;  // The count is a multiple of kOutputUnit.
   int64_t first_channel;         // This and `channels` are multiples of kDepthUnit.
   int64_t channels;
   int32_t* sums;  // The result, [panel][output][lane], aligned to 64.
 };
 
-// Where a norm leaves a panel's scales, one for each lane (spec §5.1, §5.5).
+// NormScales says where a norm stores a panel's scales, one for each lane (spec §5.1, §5.5).
 struct NormScales {
   float* product;
   float* hidden_code;
   float* hidden_output;
 };
 
-// One query head of one nonce (spec §5.3).
+// A HeadBlock describes one query head of one nonce (spec §5.3).
 struct HeadBlock {
-  const Half* qkv;  // All panels, each qkv_dim wide.
-  Half* result;     // All panels, each dim wide.
+  const Half* qkv;  // All panels of queries, keys and values, each qkv_dim wide.
+  Half* result;  // All panels of the result, each dim wide.
   int64_t qkv_dim;
   int64_t dim;
   int64_t head_dim;
@@ -57,9 +59,11 @@ struct HeadBlock {
   int64_t query_channel;
   int64_t key_channel;
   int64_t value_channel;
-  const float* rotation;  // [head_dim][RoundUp(seq_len, kMostLanes)]: cosines, then sines, by pair.
+  // The rotation table, as [head_dim][RoundUp(seq_len, kMostLanes)]. Each pair of channels has a
+  // row of cosines and then a row of sines.
+  const float* rotation;
   float head_factor;
-  std::byte* scratch;  // HeadScratchBytes, aligned to 64.
+  std::byte* scratch;  // Room for HeadScratchBytes, aligned to 64.
 };
 
 SP_HOST_DEVICE constexpr int64_t HeadScratchBytes(int64_t seq_len, int64_t head_dim) {
@@ -68,8 +72,8 @@ SP_HOST_DEVICE constexpr int64_t HeadScratchBytes(int64_t seq_len, int64_t head_
   return 6 * positions * channels + 4 * kMostLanes * (positions + channels / 4);
 }
 
-// The functions of scalar.h and half.h with the same names, over arrays of any length `n`, by the
-// vector code that the steps use.
+// Elementwise applies the functions of scalar.h and half.h to arrays of any length `n`. It runs the
+// same vector code that the steps use.
 struct Elementwise {
   void (*to_half)(const float* values, int64_t n, Half* results);
   void (*to_float)(const Half* values, int64_t n, float* results);
@@ -89,33 +93,35 @@ struct Elementwise {
   void (*rotate)(const Pair* pairs, const Pair* turns, int64_t n, Pair* results);
 };
 
-// One path. Its functions are thread-safe, and need a ScopedFloatEnvironment. Those below
-// `attend` work on one panel of `width` channels.
+// Kernels is the table of one path's functions. They are thread-safe, and need a
+// ScopedFloatEnvironment. The functions after `attend` each work on one panel of `width` channels.
 struct Kernels {
   const char* name;
   int64_t lanes;
-  // Panels hold each quad xored with this. It is 0, or adds 128 to each code for a path whose
-  // instructions want the codes unsigned.
+  // Each quad in a panel is xored with this mask. The mask is 0 for most paths. Where the
+  // instructions want unsigned codes, it adds 128 to each code.
   Quad code_mask;
-  // How many rows share one reading of the weights: a multiple of kMostLanes that suits the path's
-  // caches. It changes the speed, never a bit.
+  // How many rows share one reading of the weights. It is a multiple of kMostLanes that suits the
+  // path's caches. It changes the speed, but never the results.
   int64_t block_rows;
   void (*multiply)(const ProductBlock& block);
   void (*attend)(const HeadBlock& head);
-  // Spec §5.1.
+  // `norm` normalises the residual and turns it into codes (spec §5.1).
   void (*norm)(const Half* residual, const Half* gain, int64_t width, float eps, Quad* codes,
                const NormScales& scales);
-  // Spec §5.2.
+  // `project` turns sums into queries, keys and values (spec §5.2).
   void (*project)(const int32_t* sums, int64_t width, const float* scales, Half* values);
-  // Spec §5.4.
+  // `quantise` turns attention's result into codes (spec §5.4).
   void (*quantise)(const Half* values, int64_t width, Quad* codes, float* scales);
-  // Spec §5.4, §5.6. The products are the total of `parts` panels, `part_stride` apart.
+  // `add_products` adds products to the residual (spec §5.4, §5.6). The products are the total of
+  // `parts` panels of sums, which lie `part_stride` apart.
   void (*add_products)(const int32_t* sums, int64_t parts, int64_t part_stride, int64_t width,
                        const float* scales, Half* residual);
-  // Spec §5.5.
+  // `hidden` turns the sums with w1 and w3 into hidden codes (spec §5.5).
   void (*hidden)(const int32_t* gates, const int32_t* ups, int64_t width, const float* gate_scales,
                  const float* code_scales, Quad* codes);
-  // Spec §6.1. The lanes of `output` are rows of the output head, and `x` is one gained row.
+  // `logits` computes one panel of logits (spec §6.1). The lanes of `output` are rows of the output
+  // head, and `x` is one row that has been multiplied by the gain.
   void (*logits)(const Half* output, const float* x, int64_t width, float root_mean_square,
                  float* logits);
   Elementwise elementwise;

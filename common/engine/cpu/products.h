@@ -13,15 +13,17 @@
 
 namespace spherepow::cpu {
 
-// Panels of codes, as wide as the weights' rows, and each row's scale for products.
+// CodedPanels holds panels of codes, which are as wide as the weights' rows. Each row has a scale,
+// which turns its products into values.
 struct CodedPanels {
   const Quad* codes;
   const float* scales;
   int64_t panels;
 };
 
-// Quads from one panel of codes to the next. Panels a large power of two apart would all fall in
-// the same sets of a cache, so those get a gap that is never read.
+// PanelQuads returns how many quads lie from one panel of codes to the next. Panels that are a
+// large power of two apart would all fall in the same sets of a cache, so such panels get a gap
+// that is never read.
 inline int64_t PanelQuads(int64_t width, int64_t lanes) {
   const int64_t channels = RoundUp(width, kDepthUnit);
   return (channels % 2048 == 0 ? channels + 1024 : channels) / 4 * lanes;
@@ -29,19 +31,20 @@ inline int64_t PanelQuads(int64_t width, int64_t lanes) {
 
 class Products {
  public:
-  // For at most `rows` rows. `kernels` and `workers` must outlive it.
+  // The products may have at most `rows` rows. `kernels` and `workers` must outlive this object.
   Products(const Kernels& kernels, Workers& workers, int64_t rows);
   static int64_t Bytes(const Kernels& kernels, int threads, int64_t rows);
 
-  // Spec §5.2. The channels of `values` are the rows of `weights`, one matrix after another.
+  // Project computes the queries, keys and values (spec §5.2). The channels of `values` are the
+  // rows of `weights`, one matrix after another.
   absl::Status Project(const CodedPanels& x, std::span<const Matrix> weights, Half* values,
                        const CancelCheck& cancelled);
 
-  // Spec §5.4, §5.6.
+  // AddTo adds the product of `x` and `weights` to the residual (spec §5.4, §5.6).
   absl::Status AddTo(const CodedPanels& x, const Matrix& weights, Half* residual,
                      const CancelCheck& cancelled);
 
-  // Spec §5.5.
+  // Hidden computes the hidden activation's codes (spec §5.5).
   absl::Status Hidden(const CodedPanels& x, const Matrix& w1, const Matrix& w3,
                       const float* code_scales, Quad* hidden, const CancelCheck& cancelled);
 
@@ -58,7 +61,7 @@ class Products {
   const Kernels& kernels_;
   Workers& workers_;
   int64_t slot_size_;
-  Buffer<int32_t> sums_;  // Slots, each for one task's sums.
+  Buffer<int32_t> sums_;  // This buffer has a slot for each task's sums.
 };
 
 }  // namespace spherepow::cpu

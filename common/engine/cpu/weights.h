@@ -1,4 +1,4 @@
-// All that a model holds unchanged: its weights, the rotation and the target (spec §4).
+// The constant data of a model: its weights, the rotation and the target (spec §4).
 #pragma once
 
 #include <cstdint>
@@ -12,12 +12,13 @@
 
 namespace spherepow::cpu {
 
-// The place of a value in panels of `lanes` rows and `width` channels (kernels.h).
+// PanelPlace returns the place of a value in panels of `lanes` rows and `width` channels
+// (kernels.h).
 inline int64_t PanelPlace(int64_t row, int64_t channel, int64_t width, int64_t lanes) {
   return (row / lanes * width + channel) * lanes + row % lanes;
 }
 
-// Row-major codes, followed by at least kDepthUnit readable ones.
+// A Matrix holds row-major codes. At least kDepthUnit more bytes can be read after its end.
 struct Matrix {
   const int8_t* codes;
   int64_t rows;
@@ -33,27 +34,27 @@ struct LayerWeights {
 // The pool is held only as codes. Float16 values are kept for the gains and the output head alone.
 class Weights {
  public:
-  // Needs a valid spec. Throws std::bad_alloc.
+  // `spec` must be valid. Generate may throw std::bad_alloc.
   static absl::StatusOr<Weights> Generate(const ModelSpec& spec, const Kernels& kernels,
                                           Workers& workers, const CancelCheck& cancelled);
   static int64_t Bytes(const Shape& shape);
 
   const LayerWeights& layer(int64_t l) const { return layers_[l]; }
   const Half* final_gain() const { return gains_.data(); }
-  // Panels whose lanes are rows of the output head.
+  // The output head is stored in panels, with one of its rows in each lane.
   const Half* output() const { return output_.data(); }
-  // As HeadBlock wants it.
+  // The rotation table has the layout that HeadBlock describes.
   const float* rotation() const { return rotation_.data(); }
   const std::vector<double>& target() const { return target_; }
 
-  // Reads everything again. Any change within one 64-bit word changes the result.
+  // Checksum reads all the data again. Any change within one 64-bit word changes the result.
   std::vector<uint64_t> Checksum(Workers& workers) const;
 
  private:
   Weights() = default;
 
-  Buffer<int8_t> codes_;  // The pool, then each matrix that is larger than it.
-  Buffer<Half> gains_;    // The final one, then two for each layer.
+  Buffer<int8_t> codes_;  // The pool's codes, and then each matrix that is larger than the pool.
+  Buffer<Half> gains_;  // The final norm's gain, and then two gains for each layer.
   Buffer<Half> output_;
   Buffer<float> rotation_;
   std::vector<double> target_;

@@ -11,7 +11,7 @@
 
 namespace spherepow::gpu {
 
-// Needs a valid shape.
+// `shape` must be valid.
 inline Sizes SizesOf(const Shape& shape) {
   return {.dim = static_cast<int>(shape.dim),
           .hidden = static_cast<int>(shape.hidden_dim()),
@@ -35,7 +35,8 @@ inline CodeMatrix TakeCodes(Arena& arena, int64_t rows, int width, CodeOrder ord
   return codes;
 }
 
-// Room to index `stream_count` streams of `length` normals. `tables` are on the device.
+// TakeNormalIndex takes the memory to index `stream_count` streams of `length` normals. `tables`
+// must be in device memory.
 inline NormalIndex TakeNormalIndex(Arena& arena, const ZigguratTables* tables, int64_t stream_count,
                                    int64_t length) {
   const int64_t chunks = NormalChunks(length);
@@ -52,7 +53,8 @@ inline NormalIndex TakeNormalIndex(Arena& arena, const ZigguratTables* tables, i
           .failed = arena.Take<int>(1)};
 }
 
-// Waits for the stream, and returns Internal if the normals written so far cannot be trusted.
+// CheckNormals waits for the stream, and returns Internal if the normals written so far cannot be
+// trusted.
 inline absl::Status CheckNormals(const NormalIndex& index, cudaStream_t stream) {
   SP_ASSIGN_OR_RETURN(const std::vector<int> failed, Download(index.failed, 1, stream));
   return failed[0] == 0 ? absl::OkStatus()

@@ -1,4 +1,5 @@
-// cuBLASLt's bare product of codes: from int8 into int32, or from float16 into float32.
+// cuBLASLt's product of codes, without an epilogue. It multiplies int8 into int32 sums, or float16
+// into float32 sums.
 #pragma once
 
 #include <cublasLt.h>
@@ -14,7 +15,8 @@ namespace spherepow::gpu {
 
 inline constexpr int64_t kCublasWorkspaceBytes = 64 << 20;
 
-// Opens the library, once in a process. InvalidArgument, saying why, if it is missing.
+// OpenCublas opens the library, once in a process. If the library is missing, it returns
+// InvalidArgument and says why.
 absl::Status OpenCublas();
 
 using CublasHandle = std::shared_ptr<cublasLtContext>;
@@ -35,13 +37,13 @@ struct MatmulBuffers {
   const void* x;        // [rows, depth]
   const void* weights;  // [columns, depth]
   void* sums;           // [rows, columns]
-  void* workspace;      // kCublasWorkspaceBytes
+  void* workspace;  // Room for kCublasWorkspaceBytes.
 };
 
-// The product of one size. The handle must outlive it.
+// A CublasMatmul runs products of one size. The handle must outlive it.
 class CublasMatmul {
  public:
-  // Asks cuBLASLt for up to `most_algorithms`, of which the first is its best guess.
+  // Make asks cuBLASLt for up to `most_algorithms` algorithms. The first is cuBLASLt's best guess.
   static absl::StatusOr<CublasMatmul> Make(cublasLtHandle_t handle, const MatmulSize& size,
                                            int most_algorithms);
 
@@ -49,7 +51,7 @@ class CublasMatmul {
 
   absl::Status Run(int algorithm, const MatmulBuffers& buffers, cudaStream_t stream) const;
 
-  // Times each algorithm on the buffers, and returns them fastest first.
+  // Rank times each algorithm on the buffers, and returns them fastest first.
   absl::StatusOr<std::vector<int>> Rank(const MatmulBuffers& buffers, cudaStream_t stream) const;
 
  private:

@@ -1,4 +1,4 @@
-// Runs cuBLASLt's products of any size for one model, each with its fastest algorithm.
+// CublasPlans runs cuBLASLt's products of any size for one model, each with its fastest algorithm.
 #pragma once
 
 #include <map>
@@ -7,16 +7,17 @@
 
 namespace spherepow::gpu {
 
-// One thread at a time may call it.
+// One thread at a time may call a CublasPlans.
 class CublasPlans {
  public:
   explicit CublasPlans(int device) : device_(device) {}
 
-  // Takes cuBLASLt's workspace. Algorithms are timed only for products with `full_rows` rows, which
-  // are those of a full batch.
+  // Allocate takes cuBLASLt's workspace from `arena`. `full_rows` is the number of rows in a full
+  // batch. Algorithms are timed only for products with that many rows.
   void Allocate(Arena& arena, int64_t full_rows);
 
-  // Queues the product. The first of a large size also waits for the stream, to time algorithms.
+  // Multiply queues the product. The first product of each large size also waits for the stream, in
+  // order to time the algorithms.
   absl::Status Multiply(const MatmulSize& size, const void* x, const void* weights, void* sums,
                         cudaStream_t stream);
 
@@ -36,8 +37,8 @@ class CublasPlans {
   std::map<MatmulSize, Plan> plans_;
 };
 
-// How many of a product's columns to compute at a time, so that their sums take about 1 GiB at
-// most. Each column has `sums_per_column` of them.
+// SliceColumns returns how many of a product's columns to compute at a time, so that their sums
+// take at most about 1 GiB. Each column has `sums_per_column` sums.
 int SliceColumns(int columns, int64_t sums_per_column);
 
 }  // namespace spherepow::gpu

@@ -14,24 +14,26 @@ namespace spherepow::gpu {
 inline constexpr int kWarpSize = 32;
 inline constexpr unsigned kWholeWarp = 0xffffffff;
 
-// What one thread takes of a row at a time: 16 bytes of halves, or 8 of codes.
+// A run is the values that one thread takes from a row at a time. That is 16 bytes of halves, or 8
+// bytes of codes.
 inline constexpr int kRun = 8;
 static_assert(kRun * kWarpSize == kTreeLanes);
 
-// ToHalf of both, the first in the low bits.
+// PackHalves applies ToHalf to both values, and puts the first in the low bits.
 __device__ __forceinline__ uint32_t PackHalves(float first, float second) {
   uint32_t packed;
   asm("cvt.rn.satfinite.f16x2.f32 %0, %2, %1;" : "=r"(packed) : "f"(first), "f"(second));
   return packed;
 }
 
-// ToFloat of both halves.
+// UnpackHalves applies ToFloat to both halves.
 __device__ __forceinline__ Pair UnpackHalves(uint32_t packed) {
   const float2 values = __half22float2(BitCast<__half2>(packed));
   return {values.x, values.y};
 }
 
-// ToCode of all four, the first in the low bits. Needs values above −127.5.
+// PackCodes applies ToCode to four values, and puts the first in the low bits. The values must be
+// above −127.5.
 __device__ __forceinline__ uint32_t PackCodes(float a, float b, float c, float d) {
   uint32_t packed;
   asm("{ .reg .s32 a, b, c, d, high;\n"
@@ -44,7 +46,7 @@ __device__ __forceinline__ uint32_t PackCodes(float a, float b, float c, float d
   return packed;
 }
 
-// Eight neighbouring values of a row.
+// A Run holds eight neighbouring values of a row.
 struct Run {
   float at[kRun];
 };
@@ -62,15 +64,16 @@ __device__ __forceinline__ uint4 PackRunHalves(const Run& run) {
           PackHalves(run.at[4], run.at[5]), PackHalves(run.at[6], run.at[7])};
 }
 
-// Needs values above −127.5.
+// The run's values must be above −127.5.
 __device__ __forceinline__ uint2 PackRunCodes(const Run& run) {
   return {PackCodes(run.at[0], run.at[1], run.at[2], run.at[3]),
           PackCodes(run.at[4], run.at[5], run.at[6], run.at[7])};
 }
 
-// A run of codes, each as a float16.
+// WidenCodes converts each code of a run to a float16.
 __device__ __forceinline__ uint4 WidenCodes(uint2 codes) {
-  // With 0x64 as its high byte, a float16 is 1024 more than its low byte, which is the code + 128.
+  // A float16 whose high byte is 0x64 equals 1024 plus its low byte. Here the low byte is the code
+  // plus 128.
   const auto widen = [](uint32_t four, uint32_t selector) {
     const uint32_t biased = __byte_perm(four ^ 0x80808080, 0x64646464, selector);
     return BitCast<uint32_t>(__hsub2(BitCast<__half2>(biased), BitCast<__half2>(0x64806480)));
@@ -79,14 +82,15 @@ __device__ __forceinline__ uint4 WidenCodes(uint2 codes) {
           widen(codes.y, 0x4342)};
 }
 
-// Adds the squares of a run of codes to `sum`.
+// AddSquares adds the squares of a run of codes to `sum`.
 __device__ __forceinline__ int AddSquares(uint2 codes, int sum) {
   const auto low = static_cast<int>(codes.x);
   const auto high = static_cast<int>(codes.y);
   return __dp4a(high, high, __dp4a(low, low, sum));
 }
 
-// Spec §4.2. `inverse` is the InverseScale of the group that the run belongs to.
+// QuantiseRun turns a run into codes (spec §4.2). `inverse` is the InverseScale of the group that
+// the run belongs to.
 __device__ __forceinline__ uint2 QuantiseRun(Run run, float inverse) {
 #pragma unroll
   for (float& value : run.at) value *= inverse;
@@ -99,12 +103,14 @@ __device__ __forceinline__ float Largest(const Run& run, float largest) {
   return largest;
 }
 
-// For values that are not negative, whose bits order as integers do.
+// WarpLargest returns the largest value in the warp. No value may be negative, because their bits
+// are compared as integers.
 __device__ __forceinline__ float WarpLargest(float value) {
   return __uint_as_float(__reduce_max_sync(kWholeWarp, __float_as_uint(value)));
 }
 
-// The same over a block of whole warps. `scratch` is shared, and serves one call.
+// BlockLargest does the same over a block of whole warps. `scratch` must be in shared memory, and
+// can be used for only one call.
 __device__ __forceinline__ float BlockLargest(float value, float (&scratch)[kWarpSize]) {
   value = WarpLargest(value);
   const unsigned lane = threadIdx.x % kWarpSize;
@@ -113,7 +119,7 @@ __device__ __forceinline__ float BlockLargest(float value, float (&scratch)[kWar
   return WarpLargest(lane < blockDim.x / kWarpSize ? scratch[lane] : 0.0F);
 }
 
-// Spec §2.8: adds neighbouring threads' values until every thread has the warp's sum.
+// FoldThreads adds neighbouring threads' values until every thread has the warp's sum (spec §2.8).
 template <typename T>
 __device__ __forceinline__ T FoldThreads(T value) {
 #pragma unroll
@@ -126,7 +132,7 @@ __device__ __forceinline__ T FoldEight(const T (&x)[kRun]) {
   return ((x[0] + x[1]) + (x[2] + x[3])) + ((x[4] + x[5]) + (x[6] + x[7]));
 }
 
-// FoldLanes, for a warp whose thread i holds lanes 8i to 8i + 7.
+// FoldRuns computes FoldLanes in a warp whose thread i holds lanes 8i to 8i + 7.
 __device__ __forceinline__ float FoldRuns(const Run& lanes) {
   return FoldThreads(FoldEight(lanes.at));
 }

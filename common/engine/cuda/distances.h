@@ -14,14 +14,15 @@ namespace spherepow::gpu {
 
 class Distances {
  public:
-  // Takes the buffers for `batch` nonces from `arena`. The references must outlive it.
+  // The constructor takes the buffers for `batch` nonces from `arena`. `spec` and `weights` must
+  // outlive this object.
   Distances(const ModelSpec& spec, const Weights& weights, int64_t batch, Arena& arena);
 
-  // Once, before Compute.
+  // Call Prepare once, before Compute.
   absl::Status Prepare();
 
-  // Waits for the stream, on which `residual` becomes the nonces' final one, and returns what the
-  // request wants of them.
+  // Compute waits for the stream, and fills `results` with what the request asks for. The work that
+  // is already queued on the stream must leave the nonces' final values in `residual`.
   absl::Status Compute(const Request& request, const BatchSeeds& seeds, HalfRows residual,
                        Probe& probe, cudaStream_t stream, std::span<Evaluation> results);
 
@@ -37,7 +38,8 @@ class Distances {
   uint32_t* places_ = nullptr;
   Digest* position_digests_ = nullptr;
   Digest* residual_digests_ = nullptr;
-  // The thread sleeps until this, and so spins in a copy only for the last few kernels.
+  // The host's thread sleeps until this event. A copy from the GPU waits by spinning, so the thread
+  // then spins only during the last few kernels.
   Event layers_done_;
 };
 

@@ -1,4 +1,4 @@
-// Tests a CUDA engine's product on codes that take its sums as far as they can go. No model's
+// A test of a CUDA engine's product, on codes that make its sums as large as possible. No model's
 // weights do that, so the known answers cannot show whether a GPU's matrix units keep every bit.
 #pragma once
 
@@ -6,7 +6,8 @@
 
 namespace spherepow::gpu {
 
-// DataLoss, saying where, unless spec §5.6 gives the right bits for rows of `depth` codes.
+// CheckExtremeSums checks the product of spec §5.6 on rows of `depth` codes. If a bit is wrong, it
+// returns DataLoss and says where.
 absl::Status CheckExtremeSums(const ProductsFactory& make_products, const DeviceFacts& device,
                               int depth);
 

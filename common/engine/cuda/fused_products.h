@@ -9,8 +9,8 @@
 
 namespace spherepow::gpu {
 
-// Uses those of `kernels` that fit in the device's shared memory: at least one for each product.
-// `instruction` names them for people.
+// MakeFusedProducts uses those `kernels` that fit in the device's shared memory. At least one must
+// fit for each product. `instruction` is the kernels' name in descriptions for people.
 std::unique_ptr<Products> MakeFusedProducts(const std::string& instruction,
                                             const FusedKernels& kernels,
                                             int rows_per_multiprocessor, const DeviceFacts& device);

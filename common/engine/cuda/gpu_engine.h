@@ -8,15 +8,17 @@
 
 namespace spherepow {
 
-// `hopper` needs a GPU of compute capability 9.0, and the others one from Ampere on.
+// MakeCudaEngine makes the engine called `name`. `hopper` needs a GPU of compute capability 9.0.
+// The others need an Ampere GPU or a later one.
 absl::StatusOr<std::shared_ptr<Engine>> MakeCudaEngine(const std::string& name, int gpu);
 
-// For a compute capability such as 86. Those from 9.0 to 11.x have faster instructions, which
-// cuBLASLt uses.
+// MmaSyncIsFastest takes a compute capability, such as 86. It is false from 9.0 to 11.x, since
+// those GPUs have faster instructions than mma.sync, which cuBLASLt uses.
 constexpr bool MmaSyncIsFastest(int capability) { return capability < 90 || capability >= 120; }
 bool AmpereIsOutrun(const DeviceId& gpu);
 
-// The B300, whose compute capability is 10.3, has full float16 units and almost no int8.
+// Float16IsFastest is true only for the B300, whose compute capability is 10.3. That GPU has full
+// float16 units and almost no int8.
 constexpr bool Float16IsFastest(int capability) { return capability == 103; }
 bool HalfIsOutrun(const DeviceId& gpu);
 

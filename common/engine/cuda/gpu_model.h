@@ -1,4 +1,5 @@
-// An engine on one GPU, around one way to compute the products.
+// The code that all CUDA engines share. MakeGpuEngine builds an engine for one GPU from one way to
+// compute the products.
 #pragma once
 
 #include <memory>

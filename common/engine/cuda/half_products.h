@@ -8,8 +8,9 @@
 
 namespace spherepow::gpu {
 
-// The depth of the pieces into which a product is cut. It is as large as the codes of real models
-// allow, since each piece writes its own sums. It decides the speed, and never a bit.
+// PieceDepth returns the depth of the pieces into which a product is cut. Each piece writes its own
+// sums, so the depth is as large as the codes of real models allow. It changes the speed, but never
+// the results.
 int PieceDepth(ProductKind kind, int depth);
 
 std::unique_ptr<Products> MakeHalfProducts(const Sizes& sizes, const DeviceFacts& device);

@@ -1,5 +1,5 @@
-// Maps a product and a GPU to the fused kernel that computes it, and a batch to how far it should
-// grow. Needs no GPU.
+// These heuristics choose the fused kernel for a product on a GPU, and decide how far a batch
+// should grow. They need no GPU to run.
 #pragma once
 
 #include <span>
@@ -9,16 +9,19 @@
 
 namespace spherepow::gpu {
 
-// The one whose waves of tiles end soonest. `kernels` must not be empty.
+// ChooseKernel returns the kernel whose waves of tiles would end soonest. `kernels` must not be
+// empty.
 const FusedKernel& ChooseKernel(std::span<const FusedKernel> kernels, const Product& product,
                                 const DeviceFacts& device);
 
 int ChooseBand(const FusedKernel& kernel, const Product& product, const DeviceFacts& device);
 
-// Whether a product lasts long enough to hide the staging that a kernel's spare warps would do.
+// HidesStaging returns whether the product lasts long enough for a kernel's spare warps to do the
+// staging meanwhile.
 bool HidesStaging(const Product& product, const Staging& staging);
 
-// How many times a long search gains from doubling a batch of so many operations.
+// UsefulDoublings returns how many times it pays a long search to double a batch of `operations`
+// operations.
 int UsefulDoublings(double operations, const DeviceFacts& device);
 
 }  // namespace spherepow::gpu

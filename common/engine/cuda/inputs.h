@@ -13,25 +13,28 @@
 
 namespace spherepow::gpu {
 
-// All calls take the same stream.
+// All calls of an Inputs must use the same stream.
 class Inputs {
  public:
-  // Takes the buffers for `batch` nonces from `arena`. `tables` are on the device.
+  // The constructor takes the buffers for `batch` nonces from `arena`. `tables` must be in device
+  // memory.
   Inputs(std::string block_hash, const Sizes& sizes, const ZigguratTables* tables, int64_t batch,
          Arena& arena);
 
-  // Queues the work on a batch's inputs, unless they are the first of those last started.
+  // Start queues the generation of a batch's inputs. It does nothing if the previous Start began
+  // with the same nonces under the same key.
   absl::Status Start(const std::string& public_key, std::span<const int64_t> nonces,
                      cudaStream_t stream);
 
-  // Queues a copy of a batch's inputs into `residual`, starting them if need be.
+  // Deliver queues a copy of a batch's inputs into `residual`. It first calls Start if necessary.
   absl::Status Deliver(const std::string& public_key, std::span<const int64_t> nonces,
                        HalfRows residual, cudaStream_t stream);
 
-  // Of the batch last delivered, until the next Start.
+  // These are the seeds of the batch that was delivered last. They are valid until the next Start.
   const BatchSeeds& seeds() const { return seeds_; }
 
-  // Waits for the stream, and returns Internal if the inputs delivered so far cannot be trusted.
+  // Check waits for the stream, and returns Internal if the inputs delivered so far cannot be
+  // trusted.
   absl::Status Check(cudaStream_t stream) const;
 
  private:

@@ -11,28 +11,33 @@
 
 namespace spherepow::gpu {
 
-// A layer takes a batch in slices, and its weights are staged once for all of them. Only the
-// residual stream has room for more than one slice.
+// A layer takes a batch in slices, and its weights are staged once for all slices. To stage weights
+// is to copy them from the pool into an aligned buffer. Only the residual stream has room for more
+// than one slice.
 //
-// Each of the four products has a staged copy of its weights. The longest, with w1 and w3, stages
-// those of the next four, so its own have a second copy if it does that while it runs. The last
-// layer stages the first layer's for the next batch.
+// Each of a layer's four products has a buffer for its staged weights. The longest product, the one
+// with w1 and w3, also stages the weights of the next four products. If it does so while it runs,
+// its own weights need a second buffer. The last layer stages the first layer's weights for the
+// next batch.
 class Layers {
  public:
-  // Takes the buffers for `batch` nonces from `arena`. The references must outlive it.
+  // The constructor takes the buffers for `batch` nonces from `arena`. `weights` and `products`
+  // must outlive this object.
   Layers(const Weights& weights, Products& products, const Sizes& sizes, const DeviceFacts& device,
          int64_t batch, Arena& arena);
 
-  // [batch · seq_len, padded_dim]. The input before Run, and the final stream after it.
+  // The residual is [batch · seq_len, padded_dim]. It holds the input before Run, and the final
+  // stream after Run.
   HalfRows residual() const { return residual_; }
 
-  // Queues all layers. Without `all_positions`, the last finishes only each nonce's last position.
+  // Run queues all layers. If `all_positions` is false, the last layer finishes only each nonce's
+  // last position.
   absl::Status Run(int nonces, bool all_positions, Probe& probe, cudaStream_t stream);
 
   AttentionKernel attention() const { return ChooseAttention(sizes_, shared_bytes_); }
 
  private:
-  // One layer on one slice.
+  // A Pass is one layer on one slice.
   struct Pass {
     int64_t layer;
     bool first_slice;
@@ -55,7 +60,8 @@ class Layers {
   const int64_t slice_nonces_;
   std::array<CodeMatrix, kProductKinds> staged_{};
   CodeMatrix other_hidden_weights_{};
-  bool first_layer_staged_ = false;  // Not so at first, nor after a Run that failed half way.
+  // This is false at first, and after a Run that failed half way.
+  bool first_layer_staged_ = false;
   HalfRows residual_{};
   HalfRows qkv_{};
   HalfRows attention_{};

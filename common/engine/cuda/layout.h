@@ -9,12 +9,12 @@
 
 namespace spherepow::gpu {
 
-// The inner dimension of a product is a multiple of this.
+// The inner dimension (the depth) of a product is a multiple of this.
 inline constexpr int kDepthBlock = 128;
-// Its outputs come in groups of this many: eight for each of four neighbouring threads.
+// A product's outputs come in groups of this many: eight for each of four neighbouring threads.
 inline constexpr int kColumnGroup = 32;
 
-// A shape's sizes, with the padded ones beside them.
+// Sizes holds a shape's sizes, and computes the padded ones.
 struct Sizes {
   int dim, hidden, seq_len, n_heads, n_kv_heads, head_dim, vocab_size;
   float norm_eps;
@@ -24,38 +24,39 @@ struct Sizes {
   SP_HOST_DEVICE int padded_dim() const { return RoundUp(dim, kDepthBlock); }
   SP_HOST_DEVICE int padded_hidden() const { return RoundUp(hidden, kDepthBlock); }
   SP_HOST_DEVICE int padded_head() const { return RoundUp(head_dim, kColumnGroup); }
-  // Queries, keys and values share a row, and each starts a column group.
+  // Queries, keys and values share a row. Each of the three begins at the start of a column group.
   SP_HOST_DEVICE int key_column() const { return RoundUp(dim, kColumnGroup); }
   SP_HOST_DEVICE int value_column() const { return key_column() + RoundUp(kv_dim(), kColumnGroup); }
   SP_HOST_DEVICE int padded_qkv() const { return value_column() + RoundUp(kv_dim(), kColumnGroup); }
 };
 
-// Rows of float16 values, each 16-byte aligned.
+// HalfRows points to rows of float16 values, each 16-byte aligned.
 struct HalfRows {
   Half* data;
   int64_t stride;
 
   SP_HOST_DEVICE Half* Row(int64_t row) const { return data + row * stride; }
-  // The last of every `count` rows.
+  // LastOfEvery returns a view of the last of every `count` rows.
   HalfRows LastOfEvery(int64_t count) const { return {Row(count - 1), stride * count}; }
 };
 
 enum class CodeOrder {
-  kRowMajor,  // As cuBLASLt reads it.
-  // Block after block of 128 columns, and in each the rows' 16-byte pieces swizzled as wgmma reads
-  // them from shared memory. So a tile is one contiguous range, and one bulk copy loads it.
+  kRowMajor,  // Row-major int8, as cuBLASLt reads it.
+  // The matrix is stored in blocks of 128 columns. Within a block, the rows' 16-byte pieces are
+  // swizzled as wgmma reads them from shared memory. So a tile is one contiguous range, and one
+  // bulk copy loads it.
   kTiled,
   kHalves,  // Row-major, with each code held as a float16.
 };
 
-// A matrix of codes. Its strides and offsets count codes.
+// A CodeMatrix is a matrix of codes. Its strides and offsets count codes, not bytes.
 struct CodeMatrix {
   int8_t* data;
   int64_t block_stride;
   int row_stride;
   int swizzle_mask;
-  // The sum of each row's squared codes, in a matrix of halves, and else null. The kernels that
-  // write activations fill it in. Staging does not.
+  // A matrix of halves keeps the sum of each row's squared codes here. In any other matrix this is
+  // null. The kernels that write activations fill it in, but staging does not.
   int32_t* squares = nullptr;
 
   // A tile may reach this far past the last row. What it reads there is never used.
@@ -75,17 +76,19 @@ struct CodeMatrix {
   SP_HOST_DEVICE bool tiled() const { return swizzle_mask != 0; }
   SP_HOST_DEVICE bool holds_halves() const { return squares != nullptr; }
 
-  // In a matrix of halves: where a code lies.
+  // HalfAt returns where a code lies in a matrix of halves.
   SP_HOST_DEVICE Half* HalfAt(int row, int column) const {
     return reinterpret_cast<Half*>(data) + int64_t{row} * row_stride + column;
   }
 
-  // In the tiled order: where a block of depth starts for the rows from `row` on.
+  // Tile returns where a block of depth starts, for the rows from `row` on. The matrix must be
+  // tiled.
   SP_HOST_DEVICE const int8_t* Tile(int row, int block) const {
     return data + block * block_stride + int64_t{row} * kDepthBlock;
   }
 
-  // Sixteen columns from a multiple of 16 are contiguous.
+  // Offset returns where a code lies. Sixteen columns that start at a multiple of 16 are
+  // contiguous.
   SP_HOST_DEVICE int64_t Offset(int row, int column) const {
     const auto unsigned_column = static_cast<unsigned>(column);
     return unsigned_column / kDepthBlock * block_stride + int64_t{row} * row_stride +

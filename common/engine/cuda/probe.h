@@ -1,4 +1,5 @@
-// Watches a batch for a request that asks for kernel times or for stages, and else does nothing.
+// A Probe records a batch's kernel times or stages, if the request asks for them. Otherwise it does
+// nothing.
 #pragma once
 
 #include <cstdint>
@@ -14,16 +15,18 @@ namespace spherepow::gpu {
 
 class Probe {
  public:
-  // The request must outlive it.
+  // The request must outlive the probe.
   Probe(const Request& request, const Sizes& sizes, cudaStream_t stream)
       : request_(request), sizes_(sizes), stream_(stream) {}
 
-  // Counts what was queued since the last mark as `kernel`. The first mark starts the count.
+  // Mark counts the work queued since the previous mark under the name `kernel`. The first mark
+  // only starts the count.
   absl::Status Mark(const char* kernel);
-  // Waits for the last mark, and adds the times to the request's.
+  // AddTimes waits for the last mark, and adds the times to the request's kernel_times.
   absl::Status AddTimes();
 
-  // Each waits for the stream, and shows the observer a stage of the first nonce.
+  // Each of these three functions waits for the stream, and shows the observer a stage of the first
+  // nonce.
   absl::Status Show(int64_t layer, Stage stage, const HalfRows& values) const;
   absl::Status Show(int64_t layer, Stage stage, const CodeMatrix& codes) const;
   absl::Status ShowLogits(int64_t layer, const float* logits) const;

@@ -1,4 +1,5 @@
-// Our fused matrix products against cuBLASLt's and CUTLASS's. This header needs no CUDA toolkit.
+// A benchmark of our fused matrix products against cuBLASLt's and CUTLASS's. This header needs no
+// CUDA toolkit.
 #pragma once
 
 #include <cstdint>
@@ -11,11 +12,12 @@
 
 namespace spherepow {
 
-// In trillions of operations a second.
+// The rates are in trillions of operations a second.
 struct ProductRates {
-  double ours = 0;    // With the epilogue.
-  double cublas = 0;  // The best algorithm's, for the int32 sums alone.
-  // The best kernel's on the same instruction as ours, with int8 results. 0 in a build without it.
+  double ours = 0;  // Our kernel's rate includes the epilogue.
+  double cublas = 0;  // The rate of cuBLASLt's best algorithm, for the int32 sums alone.
+  // The rate of CUTLASS's best kernel that uses the same instruction as ours, with int8 results. It
+  // is 0 in a build without CUTLASS.
   double cutlass = 0;
 };
 
@@ -24,14 +26,17 @@ struct ProductComparison {
   int rows = 0;
   int columns = 0;
   int depth = 0;
-  int algorithms = 0;    // How many of cuBLASLt's were tried, of the 100 asked for.
-  ProductRates offline;  // Back to back, which runs into the GPU's power limit.
-  ProductRates server;   // With random pauses between calls, which are not counted.
+  int algorithms = 0;  // How many of cuBLASLt's algorithms were tried, of the 100 asked for.
+  // These rates are for calls back to back, which reach the GPU's power limit.
+  ProductRates offline;
+  // These rates are for calls with random pauses between them. The pauses are not counted.
+  ProductRates server;
 };
 
-// Compares a layer's four products for a batch of `batch` nonces, on random codes, once all sides
-// have given the same results. The two long products run for `seconds` on each side in each mode,
-// and the others for a tenth. Needs an engine that compares its products, and a valid shape.
+// CompareProducts times a layer's four products for a batch of `batch` nonces, on random codes. It
+// first checks that all contenders give the same results. The two long products run for `seconds`
+// for each contender in each mode, and the other two for a tenth of that. The engine must have the
+// trait compares_products, and the shape must be valid.
 absl::StatusOr<std::vector<ProductComparison>> CompareProducts(const EngineInfo& engine,
                                                                const Shape& shape, int64_t batch,
                                                                double seconds);

@@ -1,4 +1,5 @@
-// All that a block hash and a shape fix, generated and held on the GPU (spec §4).
+// The constant data of a model, which is generated and held on the GPU (spec §4). The block hash
+// and the shape decide all of it.
 #pragma once
 
 #include <cstdint>
@@ -23,17 +24,17 @@ struct LayerWeights {
 
 class Weights {
  public:
-  // Lays the weights out in `arena`, and keeps it. Needs a valid spec.
+  // The constructor lays the weights out in `arena`, and keeps that arena. `spec` must be valid.
   Weights(const ModelSpec& spec, Arena arena);
 
-  // Fills them in, and waits for that.
+  // Generate fills in the weights, and waits until that is done.
   absl::Status Generate(cudaStream_t stream);
 
-  // DataLoss if they are no longer what Generate made.
+  // Check returns DataLoss if the weights have changed since Generate.
   absl::Status Check(cudaStream_t stream) const;
 
   int64_t bytes() const { return arena_.bytes(); }
-  // What Generate holds beside them while it runs.
+  // GenerationBytes returns how much extra memory Generate needs while it runs.
   int64_t GenerationBytes() const;
 
   const std::vector<LayerWeights>& layers() const { return layers_; }
@@ -59,10 +60,11 @@ class Weights {
   Sizes sizes_;
   Arena arena_;
   ModelTensors tensors_;
-  // The pool's codes, and after them, whole, each matrix that is larger than the pool.
+  // This buffer holds the pool's codes. After them comes a full copy of each matrix that is larger
+  // than the pool.
   int8_t* codes_ = nullptr;
   HalfRows gains_{};
-  float* output_ = nullptr;  // Arranged for ComputeLogits.
+  float* output_ = nullptr;  // The output head, arranged for ComputeLogits.
   Pair* rotation_ = nullptr;
   double* target_ = nullptr;
   ZigguratTables* tables_ = nullptr;

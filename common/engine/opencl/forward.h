@@ -15,33 +15,34 @@
 
 namespace spherepow::opencl {
 
-// One variant's compiled kernels.
+// Programs holds one variant's compiled kernels.
 struct Programs {
   Program product;
   Program steps;
 };
 
-// The memory that a batch needs beside the weights.
+// A Workspace is the memory that a batch needs beside the weights.
 struct Workspace {
-  // Only works out the sizes.
+  // The constructor only works out the buffers' sizes, and allocates nothing.
   Workspace(const Shape& shape, const Tile& tile, int64_t batch, int64_t buffer_limit);
 
   std::vector<Buffer*> buffers();
 
-  // Float16, with a row for each position of each nonce.
+  // These buffers hold float16 values, with a row for each position of each nonce.
   Buffer residual, qkv, attention;
-  // Codes in panels, and each row's scales.
+  // These buffers hold codes in panels, and each row's scales.
   Buffer codes, hidden, scales;
-  // The matrix in use, or as many of its rows as fit, in panels or slabs. Matrices start anywhere
-  // in the pool, and copying one costs about as much as multiplying a hundred rows by it.
+  // This buffer holds a copy of the matrix in use, or as many of its rows as fit, in panels or
+  // slabs. The copy is needed because matrices start anywhere in the pool. Copying a matrix costs
+  // about as much as multiplying a hundred rows by it.
   Buffer staged;
-  // Of kernels/attention.cl.
+  // These buffers are for kernels/attention.cl.
   Buffer queries, keys_and_values, largests;
-  // Float32, with a row for each nonce.
+  // These buffers hold float32 values, with a row for each nonce.
   Buffer last_rows, divisors, logits;
 };
 
-// Runs one batch. All that it is given must outlive it.
+// A Forward runs one batch. All of its constructor's arguments must outlive it.
 class Forward {
  public:
   Forward(const ModelSpec& spec, const Tile& tile, const Programs& programs, const Weights& weights,
@@ -56,12 +57,12 @@ class Forward {
         request_(request),
         nonces_(nonces) {}
 
-  // The workspace's residual stream must hold the inputs. The last kernels may still be running
-  // when it returns.
+  // Run queues the whole pass. The workspace's residual stream must hold the inputs. The last
+  // kernels may still be running when Run returns.
   absl::Status Run();
 
  private:
-  // Rows of a float16 buffer. Row r starts at value `offset + r * stride`.
+  // Rows selects rows of a float16 buffer. Row r starts at value `offset + r * stride`.
   struct Rows {
     int64_t count;
     int64_t offset;
@@ -74,16 +75,18 @@ class Forward {
   }
 
   absl::Status RunLayer(int64_t l);
-  // `gain` is a row of the weights' gains, or negative for codes without a norm.
+  // CodeRows turns rows into codes. `gain` is the index of a row of Weights::gains. If it is
+  // negative, no norm is applied.
   void CodeRows(const Buffer& values, const Rows& rows, int64_t gain);
   void Attend();
   void ComputeLogits();
-  // Under kHidden there are two matrices, and the rows' stride is in words.
+  // Multiply queues one product. With the epilogue kHidden, it takes two matrices, and the rows'
+  // stride counts words.
   void Multiply(const char* label, std::initializer_list<Tensor> matrices, Epilogue epilogue,
                 const Buffer& results, const Rows& rows);
   void StageMatrix(const Tensor& matrix, int64_t first_row, int64_t count, int64_t first_panel,
                    int64_t panel_step);
-  // Shows the observer, if there is one, a stage with `columns` values in a row.
+  // Show shows a stage to the observer, if there is one. Each row has `columns` values.
   absl::Status Show(int64_t layer, Stage stage, const Buffer& buffer, int64_t columns);
 
   const ModelSpec& spec_;

@@ -13,24 +13,26 @@
 
 namespace spherepow::opencl {
 
-// One thread at a time may call it. Its functions throw std::bad_alloc.
+// One thread at a time may call a HostSteps. Its functions may throw std::bad_alloc.
 class HostSteps {
  public:
-  // What the device has computed for a batch.
+  // Outputs holds what the device has computed for a batch.
   struct Outputs {
     std::span<const int64_t> nonces;
     std::vector<float> logits = {};
-    std::vector<Half> residuals = {};  // Empty unless they are sealed or wanted.
+    // These are empty unless the profile is sealed or the request wants them.
+    std::vector<Half> residuals = {};
   };
 
-  // The spec and the workers must outlive it.
+  // The spec and the workers must outlive this object.
   HostSteps(const ModelSpec& spec, int64_t batch, cpu::Workers& workers);
 
-  // Makes `inputs` begin with those of up to a batch of nonces. It skips any that are in place.
+  // MakeInputs generates the inputs of at most one batch of nonces, at the start of inputs(). It
+  // skips any input that is already in its place.
   absl::Status MakeInputs(const Request& request, std::span<const int64_t> nonces);
   std::span<const Half> inputs() const { return inputs_; }
 
-  // Appends a result for each nonce.
+  // AddResults appends a result for each nonce.
   absl::Status AddResults(const Request& request, const Outputs& outputs,
                           std::span<const double> target, std::vector<Evaluation>& results);
 
@@ -39,7 +41,7 @@ class HostSteps {
   const int64_t input_size_;
   cpu::Workers& workers_;
   std::vector<Half> inputs_;
-  // Whose inputs those are.
+  // The key and the nonces whose inputs are in inputs_.
   std::string public_key_;
   std::vector<std::optional<int64_t>> nonces_;
 };

@@ -16,7 +16,7 @@ inline constexpr int64_t kDepthUnit = 128;
 
 constexpr int64_t RowWords(int64_t columns) { return RoundUp(columns, kDepthUnit) / 4; }
 
-// The place of a row's word in panels whose rows have `words` words.
+// PanelPlace returns the place of a row's word in panels whose rows have `words` words.
 constexpr int64_t PanelPlace(int64_t row, int64_t word, int64_t words) {
   return (row / kPanelRows * words + word) * kPanelRows + row % kPanelRows;
 }
@@ -26,7 +26,8 @@ constexpr int64_t PanelPlace(int64_t row, int64_t word, int64_t words) {
 inline constexpr int64_t kSlabRows = 16;
 inline constexpr int64_t kSlabRuns = 64;
 
-// A work-item of attention reads this many words of a key or a value at a time, even past the last.
+// A work-item of attention reads this many words of a key or a value at a time, even if that goes
+// past the last word.
 inline constexpr int64_t kHeldWords = 8;
 
 // The output head's rows are padded to a multiple of this many values, and read that many at once.
@@ -35,16 +36,16 @@ inline constexpr int64_t kHeadUnit = 16;
 // A work-item computes one logit for this many nonces, which share its reads of the output head.
 inline constexpr int64_t kItemNonces = 4;
 
-// No buffer is larger, so that kernels can count its float16 values in 32 bits. The largest buffer
-// of any valid shape's nonce has 6.4 GB.
+// No buffer may be larger than this, so that kernels can index its float16 values with 32 bits. One
+// nonce of any valid shape fits, as its largest buffer has at most 6.4 GB.
 inline constexpr int64_t kLargestBuffer = 8'000'000'000;
 
-// What a product does with its sums.
+// An Epilogue says what a product does with its sums.
 enum Epilogue {
-  kProject,       // Spec §5.2
-  kAddAttention,  // Spec §5.4
-  kHidden,        // Spec §5.5
-  kAddHidden,     // Spec §5.6
+  kProject,  // Write the queries, keys and values (spec §5.2).
+  kAddAttention,  // Add attention's output to the residual (spec §5.4).
+  kHidden,  // Write the hidden activation's codes (spec §5.5).
+  kAddHidden,  // Add the feed-forward output to the residual (spec §5.6).
 };
 
 }  // namespace spherepow::opencl

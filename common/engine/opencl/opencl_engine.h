@@ -8,7 +8,7 @@ namespace spherepow {
 // The environment variable with which an operator names a variant of the dot product.
 inline constexpr char kOpenClDotVariable[] = "SPHEREPOW_OPENCL_DOT";
 
-// `threads` does the host's share of the work, and 0 means one for each usable core.
+// `threads` is how many threads do the host's share of the work. 0 means one for each usable core.
 absl::StatusOr<std::shared_ptr<Engine>> MakeOpenClEngine(const DeviceId& id, int threads);
 
 }  // namespace spherepow

@@ -1,4 +1,5 @@
-// Gives work only to kernels that have passed the self-test on this device, with this compiler.
+// An OpenCL engine that uses only kernels that have passed the self-test on this device, with this
+// compiler.
 #pragma once
 
 #include <functional>
@@ -13,9 +14,9 @@
 
 namespace spherepow::opencl {
 
-// The engine uses the first of `dots` that builds and passes `self_test`. It does nothing on the
-// device before its first Prepare or Load. InvalidArgument, with the reason, for a device that
-// cannot run it. `threads` is at least 1.
+// MakeTestedEngine makes an engine that uses the first of `dots` that builds and passes
+// `self_test`. The engine does nothing on the device before its first Prepare or Load. A device
+// that cannot run the engine gives InvalidArgument, with the reason. `threads` must be at least 1.
 absl::StatusOr<std::shared_ptr<Engine>> MakeTestedEngine(
     const DeviceId& id, const Device& device, const std::vector<std::string>& dots, int threads,
     std::function<absl::Status(const Engine&)> self_test = [](const Engine& engine) {

@@ -1,4 +1,4 @@
-// The engine as one variant of the kernels computes it, whether or not that variant works.
+// An OpenCL engine that runs one given variant of the kernels, without testing whether it works.
 #pragma once
 
 #include <memory>
@@ -10,10 +10,11 @@
 
 namespace spherepow::opencl {
 
-// Its first Load compiles, and is FailedPrecondition if the kernels do not build. It ignores knobs.
+// The engine's first Load compiles the kernels, and returns FailedPrecondition if they do not
+// build. The engine ignores knobs.
 class VariantEngine final : public Engine {
  public:
-  // The context must outlive it and its models. `threads` is at least 1.
+  // The context must outlive the engine and its models. `threads` must be at least 1.
   VariantEngine(Context& context, EngineInfo info, Variant variant, int threads)
       : context_(context),
         info_(std::move(info)),

@@ -1,4 +1,4 @@
-// All that a model holds unchanged on its device: the pool as codes, and the gains, the output head
+// The constant data that a model holds on its device: the pool as codes, the gains, the output head
 // and the rotation (spec §4). The host generates them, since their streams need float64.
 #pragma once
 
@@ -13,7 +13,7 @@
 
 namespace spherepow::opencl {
 
-// What is too large for one buffer lies in several.
+// Data that is too large for one buffer is split into parts. A Part is one of them.
 struct Part {
   int64_t first;
   int64_t count;
@@ -22,28 +22,29 @@ struct Part {
 
 class Weights {
  public:
-  // Only works out the sizes. Needs a valid spec.
+  // The constructor only works out the buffers' sizes. `spec` must be valid.
   Weights(ModelSpec spec, int64_t buffer_limit);
 
-  // The caller allocates these before Generate.
+  // The caller must allocate these buffers before it calls Generate.
   std::vector<Buffer*> buffers();
 
-  // Throws std::bad_alloc.
+  // Generate fills the buffers. It may throw std::bad_alloc.
   absl::Status Generate(Queue& queue, const Program& steps, cpu::Workers& workers,
                         const CancelCheck& cancelled);
 
-  // Reads everything again. DataLoss if any 64-bit word has changed since Generate.
+  // Check reads all the data again. It returns DataLoss if any 64-bit word has changed since
+  // Generate.
   absl::Status Check(Queue& queue, const Program& steps);
 
   const LayerTensors& layer(int64_t l) const { return tensors_.layers[l]; }
-  // Parts of the pool's codes, each followed by a spare word.
+  // The parts of the pool's codes. Each is followed by a spare word.
   const std::vector<Part>& pool() const { return pool_; }
-  // Parts of the output head's rows, as the kernel Logits reads them.
+  // The parts of the output head's rows, laid out as the kernel Logits reads them.
   const std::vector<Part>& head() const { return head_; }
-  // Rows of `dim` values: the final gain, and then each layer's two.
+  // The gains are rows of `dim` values. The final gain comes first, and then each layer's two.
   const Buffer& gains() const { return gains_; }
   const Buffer& rotation() const { return rotation_; }
-  // On the host.
+  // The target stays in the host's memory.
   const std::vector<double>& target() const { return target_; }
 
  private:

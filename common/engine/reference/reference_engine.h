@@ -1,4 +1,4 @@
-// The `reference` engine: plain scalar code on one thread, against which the others are held.
+// The `reference` engine: plain scalar code on one thread. The other engines are tested against it.
 #pragma once
 
 #include <memory>

@@ -12,37 +12,42 @@
 
 namespace spherepow::reference {
 
-// Rows of int8 codes, each with the scale that turns its products with weights into values.
+// CodedRows holds rows of int8 codes, each with the scale that turns its products with weights into
+// values.
 struct CodedRows {
   int64_t width = 0;
   std::vector<int8_t> codes;
   std::vector<float> product_scales;
 };
 
-// Spec §5. Exact products [rows of `codes`, rows of `weights`], both with rows `width` long.
+// Multiply returns the exact products of each row of `codes` with each row of `weights` (spec §5).
+// All rows are `width` long. The result is [rows of `codes`, rows of `weights`].
 std::vector<int32_t> Multiply(std::span<const int8_t> codes, std::span<const int8_t> weights,
                               int64_t width);
 
-// Spec §5.1.
+// Norm normalises each row, and turns it into codes (spec §5.1).
 CodedRows Norm(std::span<const Half> residual, std::span<const Half> gain, const Shape& shape);
 
-// Spec §5.2. `weights` are the rows of wq, wk and wv, in that order.
+// ProjectQkv computes the queries, keys and values (spec §5.2). `weights` are the rows of wq, wk
+// and wv, in that order.
 std::vector<Half> ProjectQkv(const CodedRows& x, std::span<const int8_t> weights);
 
-// Spec §5.3. From [seq_len, qkv_dim] to [seq_len, dim].
+// Attend computes attention (spec §5.3). `qkv` is [seq_len, qkv_dim], and the result is [seq_len,
+// dim].
 std::vector<Half> Attend(std::span<const Half> qkv, std::span<const Pair> rotation,
                          const Shape& shape);
 
-// Spec §5.4.
+// QuantiseRows turns each row into codes, without a norm (spec §5.4).
 CodedRows QuantiseRows(std::span<const Half> values, int64_t width);
 
-// Spec §5.4, §5.6. Adds the products of `x` and `weights` to `residual`.
+// AddProducts adds the products of `x` and `weights` to `residual` (spec §5.4, §5.6).
 void AddProducts(const CodedRows& x, std::span<const int8_t> weights, std::span<Half> residual);
 
-// Spec §5.5.
+// Hidden computes the hidden activation's codes (spec §5.5).
 CodedRows Hidden(const CodedRows& x, std::span<const int8_t> w1, std::span<const int8_t> w3);
 
-// Spec §6.1. `row` is the last position's residual.
+// Logits applies the final norm and the output head (spec §6.1). `row` is the last position's
+// residual.
 std::vector<float> Logits(std::span<const Half> row, std::span<const Half> gain,
                           std::span<const Half> output, const Shape& shape);
 

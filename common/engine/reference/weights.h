@@ -14,16 +14,16 @@ namespace spherepow::reference {
 
 class Weights {
  public:
-  // Needs a valid spec.
+  // `spec` must be valid.
   static absl::StatusOr<Weights> Generate(const ModelSpec& spec, const CancelCheck& cancelled);
 
   const ModelTensors& tensors() const { return tensors_; }
 
-  // The tensor's float16 values, row-major.
+  // Values returns the tensor's float16 values, row-major.
   std::vector<Half> Values(const Tensor& tensor) const;
-  // The same for a norm's gain, or all ones under unit gains.
+  // Gain returns the values of a norm's gain. They are all 1 if the spec has unit gains.
   std::vector<Half> Gain(const Tensor& tensor) const;
-  // The tensor's int8 codes, row-major.
+  // Codes returns the tensor's int8 codes, row-major.
   std::vector<int8_t> Codes(const Tensor& tensor) const;
 
   Digest Checksum() const;

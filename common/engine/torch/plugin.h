@@ -9,7 +9,7 @@ namespace spherepow::torch_plugin {
 // The name of the library's one export, an `Api`. Any change to this file needs a new name.
 inline constexpr char kApiSymbol[] = "spherepow_torch_api_v1";
 
-// A device is a GPU's ordinal, or this.
+// A device is given as a GPU's ordinal, or as kCpu.
 inline constexpr int32_t kCpu = -1;
 
 enum class Code : int32_t { kOk, kUnavailable, kOutOfMemory, kCancelled, kFailed };
@@ -20,11 +20,11 @@ struct Outcome {
 };
 
 struct DeviceFacts {
-  char library[40];  // Such as "libtorch 2.10.0".
+  char library[40];  // The library's name, such as "libtorch 2.10.0".
   int64_t gpu_bytes;
 };
 
-// Where each row-major tensor starts in Description::values.
+// LayerStarts says where each row-major tensor starts in Description::values.
 struct LayerStarts {
   int64_t attention_norm, wq, wk, wv, wo, ffn_norm, w1, w3, w2;
 };
@@ -36,8 +36,8 @@ struct Description {
   bool use_scaled_rope;
   int64_t dim, n_layers, n_heads, n_kv_heads, hidden_dim, vocab_size, seq_len;
   double norm_eps, rope_theta;
-  const uint16_t* values;  // Float16. The plugin copies these and `layers`.
-  int64_t value_count;     // A multiple of 4.
+  const uint16_t* values;  // The values are float16. The plugin copies them, and `layers` too.
+  int64_t value_count;  // The count is a multiple of 4.
   const LayerStarts* layers;
   int64_t norm, output;
 };
@@ -46,7 +46,7 @@ struct Batch {
   int64_t count;
   const uint16_t* inputs;  // Float16 [count, seq_len, dim].
   float* logits;           // [count, vocab_size]
-  uint16_t* residuals;     // Like `inputs`, or null.
+  uint16_t* residuals;  // This has the same layout as `inputs`. It may be null.
   bool (*cancelled)(const void* context);
   const void* context;
 };
@@ -63,7 +63,7 @@ enum class Step : int32_t {
   kLogits
 };
 
-// Row-major, with a row for each position.
+// The input and the output of a step are row-major, with a row for each position.
 struct StepRows {
   const float* input;
   int64_t input_width;
@@ -73,7 +73,7 @@ struct StepRows {
 
 class Network;
 
-// Nothing throws. One thread at a time may use a network.
+// No function of the Api throws. One thread at a time may use a network.
 struct Api {
   Outcome (*probe)(int32_t device, DeviceFacts* facts);
   Outcome (*load)(const Description* description, Network** network);

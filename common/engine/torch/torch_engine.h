@@ -11,28 +11,31 @@
 
 namespace spherepow {
 
-// Names the plugin's file. Without it, that is ../lib/libspherepow_torch.so from the program.
+// This environment variable names the plugin's file. The default is ../lib/libspherepow_torch.so,
+// relative to the program's folder.
 inline constexpr char kTorchPluginVariable[] = "SPHEREPOW_TORCH_PLUGIN";
 
 struct TorchOptions {
-  int device = torch_plugin::kCpu;  // Or a GPU's ordinal.
-  int threads = 0;                  // 0: one for each usable core.
-  // For tests. Otherwise a GPU uses the network's float16 arithmetic, and a CPU uses float32 with
-  // the residual stream rounded to float16.
+  int device = torch_plugin::kCpu;  // The device is kCpu or a GPU's ordinal.
+  int threads = 0;  // 0 means one thread for each usable core.
+  // Usually a GPU uses the network's float16 arithmetic, and a CPU uses float32 with the residual
+  // stream rounded to float16. Tests set this to use float32 throughout.
   bool all_float32 = false;
 };
 
-// What the engine's Load returns.
+// A TorchModel is what the engine's Load returns.
 class TorchModel : public BatchedModel {
  public:
   using BatchedModel::BatchedModel;
 
-  // Computes one step from the caller's input, so that tests can hold other engines' steps to it.
+  // RunStep computes one step from the caller's input, so that tests can compare other engines'
+  // steps with it.
   virtual absl::Status RunStep(int64_t layer, torch_plugin::Step step,
                                const torch_plugin::StepRows& rows) = 0;
 };
 
-// InvalidArgument, saying why, if there is no plugin or its libtorch cannot use the device.
+// MakeTorchEngine returns InvalidArgument, and says why, if there is no plugin or its libtorch
+// cannot use the device.
 absl::StatusOr<std::shared_ptr<Engine>> MakeTorchEngine(const TorchOptions& options);
 
 }  // namespace spherepow

@@ -2,16 +2,17 @@
 //
 // It holds a tile of sums in registers for the whole depth of a strip. The codes stream in from the
 // second-level cache, and the weights are read where they lie in the pool. With AVX-512, copying
-// the weights first costs about 5%. So it is the codes that have the bias which V::Dot may want.
+// the weights first costs about 5%. So if V::Dot wants a bias, it is added to the codes and not to
+// the weights.
 #pragma once
 
 #include "common/engine/cpu/paths/vector_product.h"
 
 namespace spherepow::cpu {
 
-// A tile has kTilePanels × kTileOutputs vectors, and needs kTilePanels + 1 more registers. A path
-// whose V::Dot wants no bias may still have kPanelBias in its panels, for another multiplier's
-// sake.
+// A tile has kTilePanels × kTileOutputs vectors, and needs kTilePanels + 1 more registers.
+// kPanelBias is the bias of the codes in the panels. It is usually the bias that V::Dot wants, but
+// may differ if another multiplier shares the panels.
 template <typename V, int kTilePanels, int kTileOutputs, int64_t kStripDepth,
           int kPanelBias = V::kBias>
 class DotMultiplier {
@@ -53,8 +54,9 @@ class DotMultiplier {
   static constexpr int64_t kTurnChannels = 16;
   static constexpr int kFetches = kCacheLine / kTurnChannels;
 
-  // Sets each output's first sum to what cancels the codes' bias: −V::kBias times the sum of its
-  // weights. A load that crosses cache lines is slow here, so only each row's two ends do.
+  // FindStarts sets the value that each output's sum starts from. That value is −V::kBias times the
+  // sum of the output's weights, which cancels the codes' bias. A load that crosses cache lines is
+  // slow here, so only the loads at each row's two ends are unaligned.
   template <int kRows>
   SP_NOINLINE void FindStarts(const Strip& strip) {
     static constexpr I kOnesThenZeros[2] = {~I{}, I{}};
@@ -86,9 +88,9 @@ class DotMultiplier {
     return sums[0] + sums[1] + sums[2] + sums[3];
   }
 
-  // Chooses what the next tile fetches: first rows of the next strip, and then up to two pieces of
-  // the next channels' codes, of which each panel has kLanes. A fetch with nothing to do repeats a
-  // row of this strip, which is faster than a branch in the tile's loop.
+  // ChooseFetches chooses what the next tile prefetches. Rows of the next strip come first. Then
+  // come up to two pieces of the next channels' codes (each panel has kLanes pieces). A spare fetch
+  // repeats a row of this strip, which is faster than a branch in the tile's loop.
   SP_INLINE void ChooseFetches(const Strip& strip, const StripProduct& product) {
     for (int64_t i = 0; i < kFetches; ++i) {
       if (i < product.ahead.outputs) {
@@ -103,7 +105,8 @@ class DotMultiplier {
     }
   }
 
-  // The registers are nearly all in use. Measure after any change: a small one can make GCC spill.
+  // This function uses nearly all registers. Measure after any change, since even a small one can
+  // make GCC spill.
   template <int kCount, int kRows>
   SP_NOINLINE void MultiplyTile(const Strip& strip, const StripProduct& product) const {
     static_assert(kMostDepth * 2 * 255 * 127 <= INT32_MAX, "a strip's biased sums must fit");
@@ -149,12 +152,14 @@ class DotMultiplier {
     }
   }
 
-  // Without a bias either order is right, and V::Dot is faster if its last operand repeats.
+  // Without a bias, the operands may come in either order. V::Dot is faster if its last operand is
+  // the one that repeats.
   static SP_INLINE I Dot(I sums, I codes, I weights) {
     return V::kBias == 0 ? V::Dot(sums, weights, codes) : V::Dot(sums, codes, weights);
   }
 
-  const Quad* next_codes_ = nullptr;  // The first panel, from the channel after the strips' last.
+  // This points into the first panel, at the channel after the current strips' last.
+  const Quad* next_codes_ = nullptr;
   int64_t code_pieces_left_ = 0;
   const int8_t* fetches_[kFetches] = {};
   int32_t starts_[kOutputs] = {};

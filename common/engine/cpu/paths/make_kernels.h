@@ -1,4 +1,4 @@
-// Gathers a path's functions into its table.
+// MakeKernels gathers a path's functions into its table.
 #pragma once
 
 #include "common/engine/cpu/paths/vector_attention.h"
@@ -86,8 +86,8 @@ class VectorArrays {
   }
 };
 
-// `Multiplier` is described in vector_product.h. A path gives its own `multiply` if it must do
-// more than run that file's loops.
+// `Multiplier` is described in vector_product.h. By default `multiply` runs that file's loops. A
+// path passes its own function if it must do more than that.
 template <typename V, typename Multiplier>
 constexpr Kernels MakeKernels(
     const char* name, int64_t block_rows,

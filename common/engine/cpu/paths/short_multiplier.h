@@ -69,7 +69,7 @@ class ShortMultiplier {
   }
 
  private:
-  // One output's weights in one span.
+  // A PackedRow holds one output's weights in one span.
   struct PackedRow {
     I weights[kGroupQuads];
     Shorts starts;  // The first value of each short sum.
@@ -77,11 +77,12 @@ class ShortMultiplier {
 
   struct Outlier {
     Quad weights;
-    uint16_t code_offset;  // From StripProduct's `codes`.
-    uint16_t sum_offset;   // From StripProduct's `sums`.
+    uint16_t code_offset;  // This offset counts from StripProduct's `codes`.
+    uint16_t sum_offset;  // This offset counts from StripProduct's `sums`.
   };
 
-  // Calls function<kQuads>(span) for each span, where kQuads is the number of its vectors.
+  // ForEachSpan calls function<kQuads>(span) for each span, where kQuads is the number of vectors
+  // in that span.
   template <typename Function>
   static SP_INLINE void ForEachSpan(int64_t depth, const Function& function) {
     const int64_t whole = depth / kSpanChannels;
@@ -95,7 +96,8 @@ class ShortMultiplier {
     return Shorts(_mm256_maddubs_epi16(sizes, sizes));
   }
 
-  // Adds the squares of each pair of bytes to `squares`, which stop at UINT16_MAX.
+  // AddSquares adds the squares of each pair of bytes to `squares`. The sums saturate at
+  // UINT16_MAX.
   static SP_INLINE Shorts AddSquares(Shorts squares, I bytes) {
     return Shorts(_mm256_adds_epu16(__m256i(squares), __m256i(PairSquares(bytes))));
   }
@@ -104,16 +106,17 @@ class ShortMultiplier {
     return Shorts(_mm256_maddubs_epi16(_mm256_set1_epi8(1), __m256i(bytes)));
   }
 
-  // Has all bits set in each 32-bit lane whose two values are both within their limits.
+  // Within returns a mask. A 32-bit lane has all bits set if both of its values are within their
+  // limits.
   static SP_INLINE I Within(Shorts values, Shorts limits) {
     return I(_mm256_subs_epu16(__m256i(values), __m256i(limits))) == 0;
   }
 
-  // Has a bit for each lane of `mask`.
+  // Bits returns one bit for each lane of `mask`.
   static SP_INLINE uint64_t Bits(I mask) { return _mm256_movemask_ps(__m256(mask)); }
 
-  // Returns, for each short sum of the span at `channel`, the most that its weights' squares may
-  // sum to under condition 2. That holds for all of the block's panels.
+  // FindLimits returns a limit for each short sum of the span at `channel`. If the squares of that
+  // sum's weights add up to at most the limit, condition 2 holds in all of the block's panels.
   template <int kQuads>
   static SP_NOINLINE Shorts FindLimits(const ProductBlock& block, int64_t channel) {
     // These are sums of squares divided by 4, so that they fit 16 bits.
@@ -147,8 +150,8 @@ class ShortMultiplier {
     return Load<I>(codes) ^ kBiasQuad<kCodeBias>;
   }
 
-  // Copies a span of the strip without its outliers. A branch on whether a row has any would often
-  // be mispredicted, so the rows that have some are gathered in lists.
+  // PackSpan copies a span of the strip without its outliers. A branch on whether a row has any
+  // would often be mispredicted, so the rows that have some are gathered in lists.
   template <int kQuads>
   SP_NOINLINE void PackSpan(const Strip& strip, int64_t span) {
     const int64_t channel = strip.channel + span * kSpanChannels;
@@ -184,7 +187,7 @@ class ShortMultiplier {
     ListOutliers(strip, span, removed);
   }
 
-  // Adds to `outliers_` the quads that `removed` names, and clears it.
+  // ListOutliers adds the quads that `removed` names to `outliers_`, and clears `removed`.
   SP_INLINE void ListOutliers(const Strip& strip, int64_t span, uint64_t (&removed)[kOutputs]) {
     const int64_t channel = strip.channel + span * kSpanChannels;
     uint8_t list[kOutputs];  // The rows that have outliers left.
@@ -213,7 +216,7 @@ class ShortMultiplier {
     outlier_count_ = count;
   }
 
-  // Sets the row's `starts`, and returns the mask of its groups that meet condition 2.
+  // FinishRow sets the row's `starts`, and returns the mask of its groups that meet condition 2.
   template <int kQuads>
   static SP_INLINE I FinishRow(PackedRow& row, Shorts limits) {
     Shorts total = {};
@@ -226,7 +229,8 @@ class ShortMultiplier {
     return Within(squares, limits);
   }
 
-  // Sets to zero the largest quad of each group in the mask `groups`. Returns a bit for each.
+  // RemoveLargest sets to zero the largest quad of each group in the mask `groups`. It returns a
+  // bit for each quad that it removed.
   template <int kQuads>
   static SP_INLINE uint64_t RemoveLargest(PackedRow& row, I groups) {
     // A key is 8 times the sum of a quad's squares, plus the quad's place in its group.
@@ -249,8 +253,8 @@ class ShortMultiplier {
     return M::SplatQuad(static_cast<const Quad*>(vector) + lane);
   }
 
-  // A group's codes stay in 12 registers while they meet every output. The other 4 hold the short
-  // sums, the weights and a product.
+  // A group's codes stay in 12 registers while they are multiplied with every output's weights. The
+  // other 4 registers hold the short sums, the weights and a product.
   template <int kCount, int kQuads>
   SP_NOINLINE void MultiplySpan(const StripProduct& product, int64_t span) const {
     const Quad* const first_codes = product.codes + span * kSpanChannels / 4 * kLanes;
@@ -280,8 +284,8 @@ class ShortMultiplier {
     }
   }
 
-  // Adds the products of `codes` with group g of `row` to one output's sums. The instructions are
-  // written out, since GCC would reorder the intrinsics and run out of registers.
+  // AddGroup adds the products of `codes` with group g of `row` to one output's sums. The
+  // instructions are written out, since GCC would reorder the intrinsics and run out of registers.
   template <int kCount, int kQuads>
   static SP_INLINE void AddGroup(const I (&codes)[kQuads][kCount], const PackedRow& row, int64_t g,
                                  int32_t* to, int64_t panel_sums) {

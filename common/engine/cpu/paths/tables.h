@@ -1,4 +1,5 @@
-// Each path's table. Only the portable one may be called without asking what the CPU has.
+// Each path's table of functions. The portable path runs anywhere. Before calling any other, check
+// that the CPU has its instructions.
 #pragma once
 
 #include "common/engine/cpu/kernels.h"

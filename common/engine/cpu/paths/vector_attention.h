@@ -36,7 +36,8 @@ class VectorAttention {
         keys_(queries_ + quads_ * kLanes),
         values_(reinterpret_cast<int8_t*>(keys_ + quads_ * positions_)) {}
 
-  // Whether positions t.. fill exactly one panel. Otherwise they share panels with other nonces.
+  // FillsPanel returns whether the kLanes positions from t on fill exactly one panel. If not, they
+  // share panels with other nonces.
   SP_INLINE bool FillsPanel(int64_t t) const {
     return (head_.first_row + t) % kLanes == 0 && t + kLanes <= head_.seq_len;
   }
@@ -46,7 +47,8 @@ class VectorAttention {
     return (row / kLanes * width + channel) * kLanes + row % kLanes;
   }
 
-  // A channel at positions t.., with zeros past the last.
+  // Read returns one channel at the kLanes positions from t on. Positions past the last read as
+  // zero.
   SP_INLINE F Read(int64_t t, int64_t channel) const {
     if (FillsPanel(t)) return V::LoadHalves(head_.qkv + Place(t, channel, head_.qkv_dim));
     Half some[kLanes] = {};
@@ -69,7 +71,8 @@ class VectorAttention {
     return staged_ + t * 4 * quads_ + i * kLanes;
   }
 
-  // Stages a head's values at positions t.., and returns each position's largest magnitude.
+  // Stage copies a head's values at the positions from t on into `staged_`. It returns each
+  // position's largest magnitude.
   F Stage(int64_t t, int64_t channel, bool rotate) const {
     F largest = {};
     for (int64_t i = 0; i < 4 * quads_; i += 2) {
@@ -88,7 +91,7 @@ class VectorAttention {
     return largest;
   }
 
-  // Stages all positions, and returns their largest magnitude in every lane.
+  // StageAll stages all positions, and returns their largest magnitude in every lane.
   F StageAll(int64_t channel, bool rotate) const {
     F by_lane = {};
     for (int64_t t = 0; t < head_.seq_len; t += kLanes) {
@@ -108,7 +111,8 @@ class VectorAttention {
                        Code(t, 4 * quad + 2, inverse), Code(t, 4 * quad + 3, inverse));
   }
 
-  // These three return the largest magnitude of what they coded.
+  // The next three functions turn keys, values and queries into codes. Each returns the largest
+  // magnitude of its input.
   F CodeKeys() const {
     const F largest = StageAll(head_.key_channel, true);
     const F inverse = M::InverseScale(largest);
@@ -139,8 +143,8 @@ class VectorAttention {
     return largest;
   }
 
-  // Leaves quads of weights in `scores_`, and returns their sum. The keys' bias moves all of a
-  // query's scores alike, so it cancels in their gaps.
+  // Weigh computes the softmax weights, stores them as quads in `scores_`, and returns their sum.
+  // The keys' bias moves all of a query's scores alike, so it cancels in the gaps between them.
   I Weigh(int64_t t, int64_t visible, F score_scale) const {
     I position = {};
     for (int j = 0; j < kLanes; ++j) position[j] = static_cast<int32_t>(t + j);

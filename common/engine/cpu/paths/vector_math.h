@@ -23,7 +23,7 @@ namespace spherepow::cpu {
 
 inline constexpr int64_t kCacheLine = 64;
 
-// Xor with this adds kBias to each code of a quad, or takes it away again.
+// Xoring a quad with kBiasQuad adds kBias to each of its codes. A second xor takes the bias away.
 template <int kBias>
   requires(kBias == 0 || kBias == 128)
 inline constexpr auto kBiasQuad = static_cast<Quad>(0x01010101U * kBias);
@@ -111,7 +111,7 @@ struct VectorMath {
     return g * Sigmoid(g * gate_scale) * (Float(up) * code_scale);
   }
 
-  // Spec §2.8, in every lane at once.
+  // TreeDot computes the tree sum of spec §2.8, in every lane at once.
   template <typename A, typename B>
   static SP_INLINE F TreeDot(int64_t n, const A& a, const B& b) {
     constexpr int kTwig = 8;

@@ -5,7 +5,7 @@
 
 namespace spherepow::cpu {
 
-// The codes that they store have kCodeBias added.
+// The codes that these steps store have kCodeBias added.
 template <typename V, int kCodeBias>
 struct VectorPanels {
   using M = VectorMath<V>;
@@ -14,7 +14,7 @@ struct VectorPanels {
   static constexpr int64_t kLanes = V::kLanes;
   static constexpr Quad kCodeMask = kBiasQuad<kCodeBias>;
 
-  // Stores code(i) for each channel, and then the padding.
+  // StoreCodes stores code(i) for each channel, and then the padding.
   template <typename Code>
   static SP_INLINE void StoreCodes(int64_t width, Quad* codes, const Code& code) {
     int64_t i = 0;

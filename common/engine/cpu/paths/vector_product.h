@@ -14,29 +14,31 @@
 
 namespace spherepow::cpu {
 
-// The rows in a narrow strip. Narrow strips take the outputs that do not fill one of kOutputs.
+// The number of rows in a narrow strip. Narrow strips take the outputs that are left over after the
+// full strips of kOutputs rows.
 inline constexpr int kNarrowStrip = 4;
 
-// Some channels of some rows of weights.
+// A Strip is a range of channels in a few rows of weights.
 struct Strip {
   const int8_t* const* rows;
   int64_t outputs;  // The number of rows.
-  int64_t channel;  // The first one.
+  int64_t channel;  // The first channel.
   int64_t depth;    // The number of channels, a multiple of kDepthUnit.
 
-  // Starts to fetch the cache line at `offset` in each row, into the second-level cache.
+  // Fetch starts to fetch the cache line at `offset` in each row, into the second-level cache.
   SP_INLINE void Fetch(int64_t offset) const {
     for (int64_t o = 0; o < outputs; ++o) __builtin_prefetch(rows[o] + channel + offset, 0, 2);
   }
 };
 
-// The product of one strip with a few neighbouring panels.
+// A StripProduct describes the product of one strip with a few neighbouring panels.
 struct StripProduct {
   const Quad* codes;  // The first panel, from the strip's first channel.
   int64_t panel_quads;
-  int32_t* sums;  // The first panel's, from the strip's first output.
+  int32_t* sums;  // The first panel's sums, from the strip's first output.
   int64_t panel_sums;
-  bool accumulate;  // Whether `sums` holds the products of earlier channels, or is unset.
+  // If true, add to `sums`, which holds the products of earlier channels. If false, overwrite it.
+  bool accumulate;
   Strip ahead;      // The rows of the next strip that this product is to fetch.
 };
 
@@ -93,14 +95,14 @@ class VectorProduct {
           .accumulate = strip.channel != block.first_channel,
           .ahead = {next.rows, Least(share, next.outputs), next.channel, next.depth}};
       MultiplyPanels<kPanels>(multiplier, strip, product, block.panels - p);
-      // A row that starts inside a cache line ends in one more.
+      // A row that starts in the middle of a cache line reaches into one extra line.
       product.ahead.Fetch(strip.depth - 1);
       next.rows += product.ahead.outputs;
       next.outputs -= product.ahead.outputs;
     }
   }
 
-  // Multiplies kCount panels, or all `panels` if there are fewer.
+  // MultiplyPanels multiplies kCount panels, or all `panels` if there are fewer.
   template <int kCount>
   static SP_INLINE void MultiplyPanels(Multiplier& multiplier, const Strip& strip,
                                        const StripProduct& product, int64_t panels) {

@@ -5,7 +5,7 @@
 
 namespace spherepow::gpu::ampere {
 
-// One of the tallest tiles for each multiprocessor, which fills every wave.
+// This many rows give each multiprocessor one of the tallest tiles, so that every wave is full.
 inline constexpr int kRowsPerMultiprocessor = 192;
 
 const FusedKernels& Kernels();

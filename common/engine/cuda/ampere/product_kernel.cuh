@@ -17,7 +17,7 @@ inline constexpr int kThreads = 8 * kWarpSize;
 inline constexpr int kWarpColumns = 64;
 inline constexpr int kTileColumns = 4 * kWarpColumns;
 
-// A tile of kRows by kTileColumns, and a ring of kStages stages that are kDepth deep.
+// A Tile computes kRows by kTileColumns sums. Its ring has kStages stages, each kDepth deep.
 template <int kTileRows, int kStageDepth, int kStageCount>
 struct Tile {
   static constexpr int kRows = kTileRows;
@@ -28,14 +28,15 @@ struct Tile {
   static_assert(kRows % 64 == 0 && kRows <= CodeMatrix::kOverhangRows && kStages >= 2);
   static_assert(kDepth == kDepthBlock || kDepth == kDepthBlock / 2);
 
-  // Where a stage holds a 16-byte piece of a row; the weights' rows follow those of x. The pieces
-  // are swizzled so that those of any eight neighbouring rows lie in different banks.
+  // Place returns where a stage holds a 16-byte piece of a row. The rows of x come first, and then
+  // those of the weights. The pieces are swizzled so that those of any eight neighbouring rows lie
+  // in different banks.
   static __device__ uint32_t Place(unsigned row, unsigned piece) {
     return row * kDepth + (piece ^ (row % 8 * kDepth / kDepthBlock)) * 16;
   }
 };
 
-// One thread's share of filling the stages.
+// A Loader does one thread's share of filling the stages.
 template <typename Tile>
 class Loader {
   static constexpr int kPieces = Tile::kDepth / 16;
@@ -48,11 +49,11 @@ class Loader {
     StartTile();
   }
 
-  // Starts part `part` of the kParts in which the stage at `stage` is filled.
+  // The stage at address `stage` is filled in kParts parts. Copy starts the part numbered `part`.
   template <int kParts>
   __device__ __forceinline__ void Copy(uint32_t stage, int part) const {
     const uint32_t target = stage + Tile::Place(threadIdx.x / kPieces, threadIdx.x % kPieces);
-    // Both operands are tiled, so a thread's piece lies alike in each.
+    // Both operands are tiled, so a thread's piece has the same offset in each.
     const unsigned row = threadIdx.x / kPieces;
     const unsigned piece =
         depth_ / Tile::kDepth % (kDepthBlock / Tile::kDepth) * kPieces + threadIdx.x % kPieces;
@@ -67,11 +68,11 @@ class Loader {
     }
   }
 
-  // Moves on to the next stage's operands.
+  // Next moves on to the next stage's operands.
   __device__ __forceinline__ void Next() {
     depth_ += Tile::kDepth;
     if (depth_ == static_cast<unsigned>(product_.depth)) {
-      // After the last tile it loads that one again, which spares every copy a condition.
+      // After the last tile, the loader loads that tile again. So no copy needs a condition.
       if (tile_ + gridDim.x < order_.count()) tile_ += gridDim.x;
       return StartTile();
     }
@@ -92,7 +93,7 @@ class Loader {
   const Product& product_;
   const TileOrder& order_;
   unsigned tile_;
-  // These are the same in every thread, which spares registers.
+  // These members are the same in every thread, which saves registers.
   unsigned depth_;
   const int8_t* x_;
   const int8_t* weights_;
@@ -104,15 +105,15 @@ class Block {
   // One instruction multiplies a slab of 16 rows, for a slice of 32 of the depth.
   static constexpr int kSlabs = kWarpRows / 16;
   static constexpr int kSlices = Tile::kDepth / 32;
-  static constexpr int kSteps = kSlices * kSlabs;  // In a stage.
+  static constexpr int kSteps = kSlices * kSlabs;  // The number of steps in a stage.
   // Operands are read into registers this many steps before their use.
   static constexpr int kAhead = 2;
-  // A stage's copies are spread over steps, so that reads do not queue behind them. In a ring of
-  // two they must be under way early.
+  // A stage's copies are spread over several steps, so that reads do not queue behind them. In a
+  // ring of two stages, they must all start in the first half of the steps.
   static constexpr int kCopyingSteps = Tile::kStages == 2 ? kSteps / 2 : kSteps;
 
   using Sums = int[kSlabs][kWarpColumns / 8][4];
-  // Those past a stage's end are the first of the next stage.
+  // The operands past a stage's end are the first ones of the next stage.
   struct Operands {
     uint4 x[kSteps + kAhead];
     uint4 weights[kSlices + 1][kWarpColumns / 16];
@@ -131,7 +132,7 @@ class Block {
       const int2 place = order_.Locate(tile);
       const int row = place.x * Tile::kRows + FirstRow();
       const int column = place.y * kTileColumns + FirstColumn();
-#if __CUDA_ARCH__ < 1200  // There its address would cost a register that the sums need.
+#if __CUDA_ARCH__ < 1200  // From sm_120 on, the prefetch would cost a register that the sums need.
       Prefetch(product_.scales + min(row + Lane() * kWarpRows / kWarpSize, product_.rows - 1));
 #endif
       Sums sums = {};
@@ -149,11 +150,12 @@ class Block {
 
  private:
   static __device__ int Lane() { return threadIdx.x % kWarpSize; }
-  // Of the warp, in a tile.
+  // These give the warp's first row and first column within a tile.
   static __device__ int FirstRow() { return threadIdx.x / kWarpSize / 4 * kWarpRows; }
   static __device__ int FirstColumn() { return threadIdx.x / kWarpSize % 4 * kWarpColumns; }
 
-  // Leaves the ring as MultiplyStage does: the first stage has come, and the last is begun.
+  // FillRing leaves the ring as MultiplyStage does: the first stage has arrived, and the copying of
+  // the last has begun.
   __device__ __forceinline__ void FillRing() {
 #pragma unroll 1
     for (int stage = 0; stage < Tile::kStages - 1; ++stage) {
@@ -206,7 +208,8 @@ class Block {
       Copy((step + kAhead) % kSteps);
 #pragma unroll
       for (int j = 0; j < kWarpColumns / 8; ++j) {
-        // To and fro, so that neighbouring instructions always share an operand.
+        // The columns are taken forwards and backwards in turn, so that neighbouring instructions
+        // always share an operand.
         const int i = step % 2 == 0 ? j : kWarpColumns / 8 - 1 - j;
         const uint4& weights = operands.weights[step / kSlabs][i / 2];
         Multiply(sums[step % kSlabs][i], operands.x[step], i % 2 == 0 ? weights.x : weights.z,

@@ -6,18 +6,18 @@
 
 namespace spherepow::gpu::ampere {
 
-// Starts to copy 16 bytes, past the L1 cache.
+// StartCopy starts to copy 16 bytes, bypassing the L1 cache.
 __device__ __forceinline__ void StartCopy(uint32_t target, const void* source) {
   asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(target), "l"(source)
                : "memory");
 }
 
-// Makes one group of the thread's copies since the last call.
+// CommitCopies puts the copies that the thread has started since the last call into one group.
 __device__ __forceinline__ void CommitCopies() {
   asm volatile("cp.async.commit_group;" ::: "memory");
 }
 
-// Waits until at most kPending of the thread's groups are unfinished.
+// WaitForCopies waits until at most kPending of the thread's groups are unfinished.
 template <int kPending>
 __device__ __forceinline__ void WaitForCopies() {
   asm volatile("cp.async.wait_group %0;" ::"n"(kPending) : "memory");
@@ -27,8 +27,8 @@ __device__ __forceinline__ void Prefetch(const void* source) {
   asm volatile("prefetch.global.L1 [%0];" ::"l"(source));
 }
 
-// Reads four matrices of 8 rows by 16 bytes. Thread 8m + g gives the address of row g of matrix m,
-// and thread 4g + q gets word q of row g of each.
+// LoadFragment reads four matrices of 8 rows by 16 bytes. Thread 8m + g gives the address of row g
+// of matrix m, and thread 4g + q gets word q of row g of each.
 __device__ __forceinline__ uint4 LoadFragment(uint32_t row) {
   uint4 words;
   asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
@@ -38,8 +38,8 @@ __device__ __forceinline__ uint4 LoadFragment(uint32_t row) {
   return words;
 }
 
-// Adds a·bᵀ for 16 rows, 8 columns and a depth of 32. Thread 4g + q has row g + 8r and column
-// 2q + e in d[2r + e].
+// Multiply adds a·bᵀ to d, for 16 rows, 8 columns and a depth of 32. Thread 4g + q has row g + 8r
+// and column 2q + e in d[2r + e].
 __device__ __forceinline__ void Multiply(int (&d)[4], const uint4& a, uint32_t b0, uint32_t b1) {
   asm volatile(
       "mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "

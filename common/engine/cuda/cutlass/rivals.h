@@ -8,7 +8,8 @@
 
 namespace spherepow::gpu {
 
-// codes = x · weightsᵀ · scale, rounded and saturated. All are row-major and 16-byte aligned.
+// A rival computes codes = x · weightsᵀ · scale, rounded and saturated. All three matrices are
+// row-major and 16-byte aligned.
 struct RivalProduct {
   const int8_t* x;        // [rows, depth]
   const int8_t* weights;  // [columns, depth]
@@ -19,13 +20,14 @@ struct RivalProduct {
   float scale;
 };
 
-// Queues the product, and returns false if CUTLASS refuses it.
+// A Rival queues the product, and returns false if CUTLASS refuses it.
 using Rival = bool (*)(const RivalProduct&, cudaStream_t);
 
-// For compute capability 9.0.
+// These rivals need compute capability 9.0.
 std::vector<Rival> WgmmaRivals();
 
-// For 8.0 and later. Those that need more shared memory than the GPU has refuse every product.
+// These rivals need compute capability 8.0 or later. A rival that needs more shared memory than the
+// GPU has refuses every product.
 std::vector<Rival> MmaSyncRivals();
 
 }  // namespace spherepow::gpu

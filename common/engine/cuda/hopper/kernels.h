@@ -9,7 +9,7 @@ namespace spherepow::gpu::hopper {
 // keeps the same rows throughout.
 inline constexpr int kRowsPerMultiprocessor = 128;
 
-// None, in a build for other GPUs.
+// A build for other GPUs has no kernels here.
 const FusedKernels& Kernels();
 
 }  // namespace spherepow::gpu::hopper

@@ -5,8 +5,8 @@
 // products need.
 //
 // The GPU runs at its power limit, so every byte that is not moved buys clock rate. Hence a block
-// whose tiles all have the same rows goes through the depth forwards and backwards in turn: each
-// tile starts with the blocks of x that the one before it ended with.
+// whose tiles all have the same rows of x goes through the depth forwards and backwards in turn:
+// each tile starts with the blocks of x that the previous tile left in shared memory.
 #pragma once
 
 #include <algorithm>
@@ -18,11 +18,12 @@ namespace spherepow::gpu::hopper {
 
 enum class Schedule {
   kTogether,  // The two warpgroups share one tile, and so the weights that they load.
-  kInTurns,   // Each has its own tile, and one's epilogue hides behind the other's products.
+  kInTurns,  // Each warpgroup has its own tile. One runs its epilogue while the other multiplies.
 };
 
-// Each warpgroup computes kGroupRows by kColumns. Shared memory holds kStages blocks of depth of
-// the weights, and kRowSlots of x; with more of those, some are kept from one tile to the next.
+// Each warpgroup computes kGroupRows by kColumns sums. Shared memory holds kStages blocks of depth
+// of the weights, and kRowSlots blocks of x. If kRowSlots is the larger, some blocks of x are kept
+// from one tile to the next.
 template <typename Epilogue, int kGroupRows, int kTileColumns, int kStages, int kRowSlots,
           Schedule kSchedule>
 class PersistentBlock {
@@ -35,7 +36,7 @@ class PersistentBlock {
   static constexpr int kOperandBytes = kRowSlots * kRowBytes + kStages * kWeightBytes;
 
   static_assert(kTileColumns % (kColumnGroup * Epilogue::kGroupsAtOnce) == 0);
-  // So a slot is free whenever the stage that is loaded with it is.
+  // This ensures that a slot of x is free whenever the stage that is loaded with it is free.
   static_assert(kRowSlots >= kStages);
 
   using Sums = int[kSlabs][kTileColumns / 2];
@@ -68,7 +69,7 @@ class PersistentBlock {
         Load();
       }
       __syncwarp();
-      // A block must outlast its partner's arrivals at its barriers.
+      // A block must not exit while its partner can still arrive at its barriers.
       SyncCluster();
     } else {
       ClaimRegisters<kComputingRegisters>();
@@ -82,7 +83,7 @@ class PersistentBlock {
   static __device__ int TileStep() { return gridDim.x / kClusterSize; }
   __device__ int DepthBlocks() const { return product_.depth / kDepthBlock; }
 
-  // The block of depth that the block's tile number `turn` takes in its step `step`.
+  // DepthBlock returns which block of depth is multiplied in step `step` of tile number `turn`.
   __device__ int DepthBlock(int turn, int step) const {
     return keeps_rows_ && turn % 2 == 1 ? DepthBlocks() - 1 - step : step;
   }
@@ -112,13 +113,14 @@ class PersistentBlock {
     }
   }
 
-  // Run by each of the multiplying warpgroups, numbered from 0.
+  // Each multiplying warpgroup runs Compute. `group` is 0 or 1.
   __device__ __forceinline__ void Compute(int group) const {
     const int row_offset = kInTurns ? 0 : group * kGroupRows;
     Ring ring = MakeRing();
     int turn = kInTurns ? group : 0;
     ring.Skip(turn * DepthBlocks());
-    // Without a value here, ptxas 12 waits for each product before the next (its warning C7515).
+    // The sums need an initial value. Without one, ptxas 12 waits for each product before it starts
+    // the next (its warning C7515).
     Sums sums = {};
     for (int tile = FirstTile() + turn * TileStep(); tile < order_.count();
          tile += kTilesAtOnce * TileStep(), turn += kTilesAtOnce) {
@@ -129,7 +131,8 @@ class PersistentBlock {
         parts[i] = RowPart::Of(product_, corner.x + row_offset + RowInGroup(i), corner.y);
       }
 
-      // A barrier tells only odd laps from even, so a warpgroup must not wait on one early.
+      // A barrier can tell only odd laps of the ring from even ones, so a warpgroup must not wait
+      // on it before its turn.
       if (kInTurns && turn > 0) TakeTurn(1 + group);
 #pragma unroll 1
       for (int step = 0; step < DepthBlocks(); ++step, ring.Next()) {

@@ -13,7 +13,7 @@ namespace spherepow::gpu::hopper {
 
 inline constexpr int kWarpgroupSize = 128;
 inline constexpr int kClusterSize = 2;
-inline constexpr int kSlabRows = 64;  // One instruction multiplies this many.
+inline constexpr int kSlabRows = 64;  // One instruction multiplies this many rows.
 
 __device__ __forceinline__ int Rank() { return blockIdx.x % kClusterSize; }
 
@@ -22,30 +22,33 @@ __device__ __forceinline__ int Warp() {
   return __shfl_sync(kWholeWarp, threadIdx.x / kWarpSize, 0);
 }
 
-// The shared memory for `bytes` of operands, with room to align them and for the barriers.
+// SharedBytes returns the shared memory for `bytes` of operands, with room to align them and for
+// the barriers.
 constexpr int SharedBytes(int bytes) { return bytes + 1024 + 256; }
 
-// The operands' start, which the swizzle needs at a multiple of 1024.
+// AlignedShared returns where the operands start. The swizzle needs a multiple of 1024.
 __device__ __forceinline__ uint32_t AlignedShared() {
   extern __shared__ uint8_t shared[];
   return (static_cast<uint32_t>(__cvta_generic_to_shared(shared)) + 1023) & ~1023U;
 }
 
-// Loads this block's half of the weights, into both blocks.
+// LoadForBoth loads this block's half of the weights, into both blocks.
 __device__ __forceinline__ void LoadForBoth(uint32_t target, const int8_t* source, int bytes,
                                             uint32_t barrier) {
   const int half = bytes / kClusterSize;
   BulkLoadForAll(target + Rank() * half, source + Rank() * half, half, barrier, 0b11);
 }
 
-// One thread's place in the ring. Each stage has two barriers, from the address `barriers` on: a
-// phase of the first ends when the stage is loaded, and of the second when the cluster has read it.
+// A Ring tracks one thread's place in the ring of stages. Each stage has two barriers, which start
+// at the address `barriers`. The first signals that the stage is loaded, and the second that the
+// whole cluster has read it.
 template <int kStages>
 class Ring {
  public:
   explicit __device__ Ring(uint32_t barriers) : barriers_(barriers) {}
 
-  // The whole cluster calls it. `groups` warpgroups of each block read each stage.
+  // Every thread of the cluster must call Init. `groups` is how many warpgroups of each block read
+  // each stage.
   __device__ void Init(int groups) const {
     if (threadIdx.x == 0) {
       for (int stage = 0; stage < kStages; ++stage) {
@@ -59,7 +62,7 @@ class Ring {
 
   __device__ int stage() const { return stage_; }
 
-  // Waits until the stage is free, and returns the barrier on which `bytes` must then arrive.
+  // Fill waits until the stage is free, and returns the barrier on which `bytes` must then arrive.
   __device__ uint32_t Fill(int bytes) const {
     Wait(Free(stage_), parity_ ^ 1);
     ArriveExpecting(Full(stage_), bytes);
@@ -67,7 +70,7 @@ class Ring {
   }
   __device__ void WaitUntilFull() const { Wait(Full(stage_), parity_); }
 
-  // Says for the whole warp that it has read the stage before this one.
+  // ReleasePrevious signals that the whole warp has read the previous stage.
   __device__ void ReleasePrevious() const {
     const int lane = threadIdx.x % kWarpSize;
     if (lane < kClusterSize) ArriveAt(Free(stage_ == 0 ? kStages - 1 : stage_ - 1), lane);
@@ -91,10 +94,11 @@ class Ring {
 
   const uint32_t barriers_;
   int stage_ = 0;
-  uint32_t parity_ = 0;  // Whether an odd number of laps lies behind.
+  uint32_t parity_ = 0;  // This is 1 after an odd number of laps around the ring.
 };
 
-// Starts the products of one block of depth, whose operands lie at `x` and `weights`, as one group.
+// MultiplyBlock starts the products of one block of depth, and commits them as one group. The
+// operands lie at the addresses `x` and `weights`.
 template <int kSlabs, int kSums>
 __device__ __forceinline__ void MultiplyBlock(int (&sums)[kSlabs][kSums], uint32_t x,
                                               uint32_t weights, bool add) {
@@ -118,13 +122,15 @@ __device__ __forceinline__ void WaitForSums(int (&sums)[kSlabs][kSums]) {
   for (auto& slab : sums) Pin(slab);
 }
 
-// A thread has sums of two rows in each slab. This is its row number `i`, among its warpgroup's.
+// A thread holds the sums of two rows in each slab. RowInGroup returns which of its warpgroup's
+// rows is the thread's row number `i`.
 __device__ __forceinline__ int RowInGroup(int i) {
   const int thread = threadIdx.x % kWarpgroupSize;
   return i / 2 * kSlabRows + thread / kWarpSize * 16 + i % 2 * 8 + thread % kWarpSize / 4;
 }
 
-// Finishes kGroups column groups, from kFirst on, of the thread's row number `i`.
+// FinishRow applies the epilogue to the thread's row number `i`. It covers kGroups column groups,
+// starting at kFirst.
 template <typename Epilogue, int kFirst, int kGroups, int kSlabs, int kSums>
 __device__ __forceinline__ void FinishRow(const Product& product, RowPart part,
                                           const int (&sums)[kSlabs][kSums], int i) {
@@ -135,7 +141,8 @@ __device__ __forceinline__ void FinishRow(const Product& product, RowPart part,
   });
 }
 
-// The block's first row (x) and column (y) in one of the clusters' tiles.
+// Corner returns the block's first row (as x) and first column (as y) in one of its cluster's
+// tiles.
 template <int kRows, int kColumns>
 __device__ __forceinline__ int2 Corner(const TileOrder& order, int tile) {
   static_assert(std::max(kClusterSize * kRows, kColumns) <= CodeMatrix::kOverhangRows);

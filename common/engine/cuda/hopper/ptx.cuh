@@ -13,7 +13,7 @@ __device__ __forceinline__ void PublishBarriers() {
   asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
 }
 
-// Waits until the barrier's phase of parity `parity` has ended.
+// Wait waits until the barrier's phase of parity `parity` has ended.
 __device__ __forceinline__ void Wait(uint32_t barrier, uint32_t parity) {
   asm volatile(
       "{ .reg .pred done;\n"
@@ -28,7 +28,7 @@ __device__ __forceinline__ void ArriveExpecting(uint32_t barrier, int bytes) {
                : "memory");
 }
 
-// Arrives at the barrier with this address in block `rank` of the cluster.
+// ArriveAt arrives at the barrier with this address in block `rank` of the cluster.
 __device__ __forceinline__ void ArriveAt(uint32_t barrier, int rank) {
   asm volatile(
       "{ .reg .b32 remote;\n"
@@ -42,7 +42,8 @@ __device__ __forceinline__ void SyncCluster() {
   asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
 }
 
-// A named barrier between two warpgroups: one passes the turn and the other takes it.
+// PassTurn and TakeTurn use a named barrier between two warpgroups. One warpgroup passes the turn,
+// and the other takes it.
 __device__ __forceinline__ void PassTurn(int name) {
   asm volatile("bar.arrive %0, 256;" ::"r"(name) : "memory");
 }
@@ -50,7 +51,8 @@ __device__ __forceinline__ void TakeTurn(int name) {
   asm volatile("bar.sync %0, 256;" ::"r"(name) : "memory");
 }
 
-// A copy by the tensor memory accelerator, which counts its bytes on `barrier`.
+// BulkLoad starts a copy by the tensor memory accelerator, which counts the copied bytes on
+// `barrier`.
 __device__ __forceinline__ void BulkLoad(uint32_t target, const void* source, int bytes,
                                          uint32_t barrier) {
   asm volatile(
@@ -60,8 +62,8 @@ __device__ __forceinline__ void BulkLoad(uint32_t target, const void* source, in
       : "memory");
 }
 
-// The same, into the blocks of the cluster whose bits are set in `ranks`, and onto the barrier of
-// each.
+// BulkLoadForAll is like BulkLoad, but copies into every block of the cluster whose bit is set in
+// `ranks`. The bytes are counted on each of those blocks' barriers.
 __device__ __forceinline__ void BulkLoadForAll(uint32_t target, const void* source, int bytes,
                                                uint32_t barrier, uint16_t ranks) {
   asm volatile(
@@ -86,21 +88,22 @@ __device__ __forceinline__ void BeginProducts() {
 __device__ __forceinline__ void CommitProducts() {
   asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
 }
-// Waits until at most kPending committed groups are unfinished.
+// WaitForProducts waits until at most kPending committed groups are unfinished.
 template <int kPending>
 __device__ __forceinline__ void WaitForProducts() {
   asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(kPending) : "memory");
 }
 
-// Keeps the compiler from moving a use of the sums across this point.
+// Pin keeps the compiler from moving a use of the sums across this point.
 template <int kCount>
 __device__ __forceinline__ void Pin(int (&sums)[kCount]) {
 #pragma unroll
   for (int& sum : sums) asm volatile("" : "+r"(sum)::"memory");
 }
 
-// Describes swizzled rows of 128 bytes, with 1024 bytes from one group of eight rows to the next.
-// Adding n moves it 16·n bytes on.
+// A descriptor tells wgmma where an operand lies. This one describes swizzled rows of 128 bytes,
+// with 1024 bytes from one group of eight rows to the next. Adding n to it moves the address on by
+// 16·n bytes.
 __device__ __forceinline__ uint64_t Descriptor(uint32_t address) {
   constexpr uint64_t kSwizzle128 = uint64_t{1} << 62;
   constexpr uint64_t kGroupStride = uint64_t{1024 / 16} << 32;

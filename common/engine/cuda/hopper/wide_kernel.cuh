@@ -1,8 +1,8 @@
 // The product for a long depth, in the largest tile whose sums a multiprocessor can hold.
 //
 // The larger a tile, the fewer bytes it moves for each term, and so the less power it draws. These
-// sums leave no registers for a third warpgroup. So a multiplying thread also loads, nothing is
-// staged, and a block computes one tile.
+// sums leave no registers for a third warpgroup. So one of the multiplying threads also does the
+// loading, the kernel stages no weights, and each block computes only one tile.
 #pragma once
 
 #include "common/engine/cuda/hopper/pipeline.cuh"
@@ -44,7 +44,7 @@ class WideBlock {
     }
     WaitForSums(sums);
     Finish(sums, corner_.x + row_offset);
-    // A block must outlast its partner's arrivals at its barriers.
+    // A block must not exit while its partner can still arrive at its barriers.
     SyncCluster();
   }
 
@@ -80,7 +80,8 @@ class WideBlock {
 #pragma unroll
     for (int i = 0; i < 2 * kSlabs; ++i) {
       const RowPart part = RowPart::Of(product_, row + RowInGroup(i), corner_.y);
-      // In two pieces, since a whole row's residual does not fit in the free registers.
+      // The row is finished in two pieces, since its whole residual does not fit in the free
+      // registers.
       FinishRow<Epilogue, 0, 3>(product_, part, sums, i);
       FinishRow<Epilogue, 3, kColumnGroups - 3>(product_, part, sums, i);
     }

@@ -11,21 +11,24 @@
 
 namespace spherepow::gpu {
 
-// The kernels take keys in blocks of this many, and a head's dimensions in slices of as many.
+// The kernels take keys in blocks of this many. They also take a head's dimensions in slices of
+// this many.
 inline constexpr int kAttentionBlock = 32;
 
 // The most positions that AttendShort takes.
 inline constexpr int kShortPositions = 8;
 
-// The shared memory that AttendOnChip needs: one head's keys and values.
+// AttentionSharedBytes returns the shared memory that AttendOnChip needs: one head's keys and
+// values.
 inline int64_t AttentionSharedBytes(const Sizes& sizes) {
   return 2 * RoundUp(sizes.seq_len, kAttentionBlock) * sizes.padded_head();
 }
 
-// And at most this much for its reductions.
+// AttendOnChip needs at most this much more shared memory for its reductions.
 inline constexpr int kAttentionStaticBytes = 1024;
 
-// Where a head's keys and values are kept: in registers, in shared memory or in device memory.
+// The kernels differ in where they keep a head's keys and values. kShort uses registers, kOnChip
+// shared memory, and kAnyShape device memory.
 enum class AttentionKernel { kShort, kOnChip, kAnyShape };
 
 constexpr const char* AttentionName(AttentionKernel kernel) {
@@ -34,7 +37,8 @@ constexpr const char* AttentionName(AttentionKernel kernel) {
   return kNames[static_cast<int>(kernel)];
 }
 
-// The fastest kernel that can take the shape, where a block can have `shared_bytes`.
+// ChooseAttention returns the fastest kernel that can take the shape, if a block may use
+// `shared_bytes` of shared memory.
 inline AttentionKernel ChooseAttention(const Sizes& sizes, int shared_bytes) {
   if (sizes.head_dim > 128 || sizes.head_dim % 4 != 0) return AttentionKernel::kAnyShape;
   if (sizes.seq_len <= kShortPositions && sizes.head_dim % 8 == 0) return AttentionKernel::kShort;
@@ -50,17 +54,18 @@ struct AttentionArguments {
   HalfRows result;       // [nonces · seq_len, padded_dim]
 };
 
-// These two need a shape for which ChooseAttention names them.
+// Call either of these two only for a shape for which ChooseAttention has chosen it.
 cudaError_t AttendShort(const Sizes& sizes, const AttentionArguments& arguments,
                         cudaStream_t stream);
 cudaError_t AttendOnChip(const Sizes& sizes, const AttentionArguments& arguments, int shared_bytes,
                          cudaStream_t stream);
 
-// How AttendAnyShape cuts a head. It takes the slices a group at a time.
+// AnyShapeLayout says how AttendAnyShape cuts a head into blocks and slices. The kernel takes one
+// group of slices at a time.
 struct AnyShapeLayout {
   int blocks;
-  int group_slices;  // 1, 2 or 4.
-  int slices;        // Padded to whole groups.
+  int group_slices;  // A group has 1, 2 or 4 slices.
+  int slices;  // The number of slices is padded to whole groups.
 
   explicit AnyShapeLayout(const Sizes& sizes)
       : blocks(CeilDiv(sizes.seq_len, kAttentionBlock)),
@@ -72,12 +77,12 @@ struct AnyShapeLayout {
   }
 };
 
-// Where AttendAnyShape keeps its codes.
+// AttentionScratch is where AttendAnyShape keeps its codes.
 struct AttentionScratch {
   int8_t* queries;  // [nonces, n_heads, head_bytes]
   int8_t* keys;     // [nonces, n_kv_heads, head_bytes]
-  int8_t* values;   // Likewise.
-  float* largest;   // [nonces, n_kv_heads, 2]: of the keys, and of the values.
+  int8_t* values;  // [nonces, n_kv_heads, head_bytes]
+  float* largest;  // [nonces, n_kv_heads, 2]: the largest magnitude of the keys, and of the values.
 };
 
 cudaError_t AttendAnyShape(const Sizes& sizes, const AttentionArguments& arguments,

@@ -15,7 +15,7 @@ inline constexpr int kBlock = kAttentionBlock;
 __device__ __forceinline__ int ThreadG() { return threadIdx.x % kWarpSize / 4; }
 __device__ __forceinline__ int ThreadQ() { return threadIdx.x % 4; }
 
-// Over the four threads that share a row.
+// OverRow combines the values of the four threads that share a row.
 template <typename T, typename Combine>
 __device__ __forceinline__ T OverRow(T value, Combine combine) {
   value = combine(value, __shfl_xor_sync(kWholeWarp, value, 1));
@@ -48,8 +48,9 @@ struct Magnitudes {
   }
 };
 
-// One query head of one nonce, with its keys and values. It reads zeros past the head's edges.
-// head_dim is a multiple of kVector, which is the number of halves moved at once: 8, 4 or 2.
+// A Head reads one query head of one nonce, with its keys and values. Reads past the head's edges
+// give zeros. kVector is the number of halves that are moved at once: 8, 4 or 2. head_dim must be a
+// multiple of it.
 template <int kVector>
 class Head {
  public:
@@ -65,7 +66,7 @@ class Head {
     rotation_ = reinterpret_cast<const float4*>(arguments.rotation) + ThreadQ() * 2;
   }
 
-  // This thread's run of a slice, at position t.
+  // These three functions return this thread's run of a slice, at position t.
   __device__ Run Query(int t, int slice) const { return LoadRotated(queries_, t, slice); }
   __device__ Run Key(int t, int slice) const { return LoadRotated(keys_, t, slice); }
   __device__ uint4 Value(int t, int slice) const { return Load(values_, t, slice); }
@@ -126,7 +127,7 @@ class Head {
   const Sizes& sizes_;
   const int qkv_stride_;
   const int result_stride_;
-  // These five point at this thread's first dimension of position 0.
+  // These five pointers point at this thread's first dimension of position 0.
   const Half* queries_;
   const Half* keys_;
   const Half* values_;
@@ -134,20 +135,20 @@ class Head {
   const float4* rotation_;
 };
 
-// The codes of one slice of one block, as the second operand of four products. Each thread finds
-// its eight bytes for products 2i and 2i + 1 side by side.
+// An Operand holds the codes of one slice of one block, laid out as the second operand of four
+// products. Each thread finds its eight bytes for products 2i and 2i + 1 side by side.
 struct Operand {
   uint4 at[2][kWarpSize];
 
-  // The eight bytes that thread q holds of row 8j + g.
+  // Bytes returns the eight bytes that thread q holds of row 8j + g.
   __device__ uint2& Bytes(int j, int g, int q) {
     return reinterpret_cast<uint2*>(&at[j / 2][4 * g + q])[j % 2];
   }
 };
 static_assert(sizeof(Operand) == kBlock * kBlock);
 
-// A thread's part of one slice of one block: four rotated keys, and their values as halves. They
-// are the four whose weights share word g of a row of the first operand.
+// A Piece is a thread's part of one slice of one block: four rotated keys, and their values as
+// halves. These are the four keys whose weights share word g of a row of the first operand.
 class Piece {
  public:
   template <int kVector>
@@ -178,7 +179,8 @@ class Piece {
       const uint2 high = QuantiseRun(keys_[i + 2], key_inverse);
       keys.at[g % 2][4 * KeyRow(i) + q] = {low.x, low.y, high.x, high.y};
     }
-    // Transposed, with dimension 8q + d in the row that puts it in thread q's results.
+    // The values are stored transposed. Dimension 8q + d goes in the row that makes it land in
+    // thread q's results.
 #pragma unroll
     for (int d = 0; d < kRun; ++d) {
       reinterpret_cast<uint32_t*>(&values.Bytes(d / 2, 2 * q + d % 2, g / 2))[g % 2] =
@@ -188,7 +190,7 @@ class Piece {
   }
 
  private:
-  // Key i is row KeyRow of product KeyProduct.
+  // The thread's key i is row KeyRow(i) of product KeyProduct(i).
   static __device__ int KeyProduct(int i) { return ThreadG() % 2 * 2 + i / 2; }
   static __device__ int KeyRow(int i) { return ThreadG() / 2 * 2 + i % 2; }
 

@@ -12,10 +12,11 @@ inline constexpr int kTileRows = 16;
 
 using Fragment = int[4];
 
-// Of a block of 32 columns: sums[j][2r + e] is that of row g + 8r with column 8j + 2q + e.
+// BlockSums holds the sums of a block of 32 columns. sums[j][2r + e] belongs to row g + 8r and
+// column 8j + 2q + e. attention_head.cuh explains g and q.
 using BlockSums = Fragment[4];
 
-// A thread's part of a first operand: eight bytes of row g, and of row g + 8.
+// Rows is a thread's part of a first operand: eight bytes of row g, and of row g + 8.
 using Rows = uint4;
 
 __device__ __forceinline__ Rows MakeRows(uint2 top, uint2 bottom) {
@@ -38,7 +39,7 @@ __device__ __forceinline__ void MultiplyAdd(BlockSums& sums, Rows a, const Opera
   }
 }
 
-// A thread's part of one slice of a tile's rotated queries.
+// Queries holds a thread's part of one slice of a tile's rotated queries.
 struct Queries {
   Run rows[2];
 
@@ -58,12 +59,13 @@ struct Queries {
   }
 };
 
-// The InverseScale and ScoreScale of rows g and g + 8.
+// QueryScales holds the InverseScale and ScoreScale of rows g and g + 8.
 struct QueryScales {
   float inverses[2];
   float scores[2];
 
-  // Two threads work on each row, since divisions are slow. `largest` is from Queries::Measure.
+  // Divisions are slow, so each thread computes the scales of only one row, and gets the other
+  // row's from a neighbour. `largest` comes from Queries::Measure.
   __device__ QueryScales(const float (&largest)[2], float largest_key, float head_factor) {
     const bool odd = ThreadQ() % 2 != 0;
     float mine = fmaxf(odd ? largest[1] : largest[0],
@@ -83,7 +85,7 @@ struct QueryScales {
 template <typename AddScores>
 class Tile {
  public:
-  // Finds the best scores. `score_scales` are those of rows g and g + 8.
+  // The constructor finds each row's best score. `score_scales` are those of rows g and g + 8.
   __device__ Tile(int tile, const float (&score_scales)[2], AddScores add_scores)
       : add_scores_(add_scores),
         top_(tile * kTileRows + ThreadG()),
@@ -97,7 +99,8 @@ class Tile {
     start_[1] = -RowBest(best[1]);
   }
 
-  // Writes the results for kSlices slices from `first_slice` on. `values` is [blocks, slices].
+  // Attend writes the results for kSlices slices from `first_slice` on. `values` is [blocks,
+  // slices].
   template <int kSlices, int kVector>
   __device__ void Attend(const Head<kVector>& head, const Operand* values, int slices,
                          int first_slice, float largest_value) const {
@@ -178,9 +181,10 @@ class Tile {
   const AddScores add_scores_;
   const int top_;       // Row g's position.
   const int diagonal_;  // The last block with a visible key.
-  const int last_key_;  // Row g's last visible key in that block, less this thread's first.
+  // Row g's last visible key in that block, counted from this thread's first key.
+  const int last_key_;
   const float score_scales_[2];
-  int start_[2] = {};  // What the scores' sums start from.
+  int start_[2] = {};  // The value that each row's scores start from.
 };
 
 }  // namespace spherepow::gpu::attention

@@ -1,4 +1,4 @@
-// A checksum of device memory, at the speed of reading it.
+// A checksum of device memory, which is as fast as reading that memory.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -7,7 +7,8 @@
 
 namespace spherepow::gpu {
 
-// Adds to `sum` a value that any change to one 64-bit word alters. `bytes` is a multiple of 16.
+// AddChecksum adds the checksum of `data` to `sum`. Any change to one 64-bit word changes the
+// checksum. `bytes` must be a multiple of 16.
 cudaError_t AddChecksum(const void* data, int64_t bytes, uint64_t* sum, cudaStream_t stream);
 
 }  // namespace spherepow::gpu

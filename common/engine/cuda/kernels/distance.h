@@ -1,4 +1,4 @@
-// From logits to distances, with the permutation (spec §6.2).
+// The kernel that permutes the logits and computes distances from them (spec §6.2).
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -16,9 +16,10 @@ struct DistanceArguments {
   int nonces;
   int vocab_size;
   const float* logits;   // [nonces, vocab_size]
-  const Pcg64* streams;  // Of the nonces' permutations.
+  const Pcg64* streams;  // The streams that generate the nonces' permutations.
   const double* target;  // [vocab_size]
-  uint32_t* places;      // Room for [nonces, vocab_size], or null if shared memory has it.
+  // Room for [nonces, vocab_size]. It is null if the permutation fits in shared memory.
+  uint32_t* places;
   double* distances;     // [nonces]
 };
 

@@ -1,8 +1,9 @@
-// What becomes of a product's integer sums. All CUDA engines use these.
+// The epilogues, which turn a product's integer sums into its results. All CUDA engines use them.
 //
-// Apply finishes one thread's part of a row: a run of eight in each of kGroups column groups from
-// `column` on. `quarter` says which run of a group is the thread's, and sum(group, i) gives its
-// sums. Groups past the product's columns are left out.
+// An epilogue's Apply finishes one thread's part of a row. That part is a run of eight values in
+// each of kGroups column groups, starting at `column`. `quarter` says which of a group's four runs
+// is the thread's, and sum(group, i) gives that run's sums. Groups past the product's columns are
+// left out.
 #pragma once
 
 #include "common/engine/cuda/device_math.cuh"
@@ -16,7 +17,8 @@ struct RowPart {
   int quarter;
   FeedForwardScales scales;
 
-  // For a thread of a warp that multiplies on tensor cores. The row may be past the product's last.
+  // Of makes the RowPart for a thread of a warp that multiplies on tensor cores. `row` may be past
+  // the product's last row.
   static __device__ RowPart Of(const Product& product, int row, int column) {
     return {row, column, static_cast<int>(threadIdx.x % 4),
             product.scales[min(row, product.rows - 1)]};
@@ -77,7 +79,8 @@ using DownEpilogue = ResidualEpilogue<&FeedForwardScales::output>;
 struct HiddenEpilogue {
   static constexpr int kGroupsAtOnce = 2;
 
-  // The hidden values, ready for PackRunCodes, from w1's sums in `group` and w3's in the next.
+  // Values returns the hidden values, ready for PackRunCodes. It takes w1's sums from `group`, and
+  // w3's from the next group.
   template <typename Sum>
   static __device__ __forceinline__ Run Values(const RowPart& part, int group, Sum sum) {
     Run run;
@@ -90,7 +93,7 @@ struct HiddenEpilogue {
     return run;
   }
 
-  // The column of the hidden activation at which those values start.
+  // Column returns the column of the hidden activation at which those values start.
   static __device__ __forceinline__ int Column(const RowPart& part, int group) {
     return (part.column + group * kColumnGroup) / 2 + part.quarter * kRun;
   }

@@ -12,11 +12,12 @@
 
 namespace spherepow::gpu {
 
-// A band that covers any product.
+// A band of this many rows covers any product.
 inline constexpr int kAllRows = 1 << 20;
 
-// A product's tiles, numbered in the order in which they are taken: in bands of `band` tiles' rows,
-// and down each column of a band in turn. That decides which operand stays in the L2 cache.
+// A TileOrder numbers a product's tiles in the order in which they are computed. The tiles are cut
+// into bands that are `band` tiles high. Within a band, the order goes down each column in turn.
+// This order decides which operand stays in the L2 cache.
 struct TileOrder {
   int down;
   int across;
@@ -29,7 +30,7 @@ struct TileOrder {
 
   SP_HOST_DEVICE int count() const { return down * across; }
 
-  // The tile's place: x down and y across.
+  // Locate returns the tile's place. x counts tiles down, and y counts tiles across.
   SP_HOST_DEVICE int2 Locate(int tile) const {
     const int top = tile / (band * across) * band;
     const int height = std::min(band, down - top);
@@ -40,27 +41,28 @@ struct TileOrder {
 
 struct LaunchArguments {
   const Product& product;
-  const Staging& staging;  // Empty, unless the kernel can hide it.
+  const Staging& staging;  // This is empty unless the kernel can stage while it multiplies.
   int band;
   int multiprocessors;
   cudaStream_t stream;
 };
 
-// A compiled kernel for one kind of product.
+// A FusedKernel is a compiled kernel for one kind of product.
 struct FusedKernel {
-  const char* name;  // As a knob's value.
+  const char* name;  // The name by which a knob selects this kernel.
   cudaError_t (*launch)(const LaunchArguments&);
   int shared_bytes;
-  // `multiprocessors` of them together compute a tile of this size.
+  // A group of `multiprocessors` multiprocessors together computes one tile of this size.
   int tile_rows;
   int tile_columns;
   int multiprocessors;
-  bool can_stage;  // Whether it has spare warps, which stage weights meanwhile.
-  double rate;     // On full tiles, against the other kernels for the same product.
-  int band;        // The best, or 0 for the widest that stays in the L2 cache.
+  bool can_stage;  // Whether the kernel has spare warps, which stage weights meanwhile.
+  // The kernel's speed on full tiles, relative to the other kernels for the same product.
+  double rate;
+  int band;  // The best band for this kernel. 0 means the widest that stays in the L2 cache.
 };
 
-// An engine's kernels, in the order of ProductKind.
+// FusedKernels lists an engine's kernels, in the order of ProductKind.
 using FusedKernels = std::array<std::vector<FusedKernel>, kProductKinds>;
 
 }  // namespace spherepow::gpu

@@ -18,12 +18,14 @@
 
 namespace spherepow::gpu {
 
-// Staging measures a row of weights in spans of this many codes. Pieces start at whole spans.
+// Staging adds up the squares of a row of weights in spans of this many codes. Each piece of a
+// product starts where a span does.
 inline constexpr int kSpanDepth = 2048;
 
-// Whether float32 sums are sure to be exact for every piece of a row, if no piece is deeper than
-// `piece_depth`. The whole row's squared codes add up to `row_squares`, and those of any span of
-// weights to at most `span_squares`. It always holds up to a depth of 1,040.
+// FloatSumsAreExact returns whether float32 sums are sure to be exact for every piece of a row, if
+// no piece is deeper than `piece_depth`. `row_squares` is the sum of the whole row's squared codes.
+// `span_squares` is the largest such sum in any span of the weights. The result is always true up
+// to a depth of 1,040.
 SP_HOST_DEVICE bool FloatSumsAreExact(int32_t row_squares, int32_t span_squares, int piece_depth) {
   const int64_t most = int64_t{127 * 127} * piece_depth;
   const int64_t x = std::min(most, int64_t{row_squares});
@@ -31,20 +33,24 @@ SP_HOST_DEVICE bool FloatSumsAreExact(int32_t row_squares, int32_t span_squares,
   return x * weights < int64_t{1} << 48;
 }
 
-// Does the jobs, whose targets hold halves. Raises *span_squares to the largest sum of squared
-// codes in any span that it copies.
+// StageHalves does the staging jobs, whose targets must hold halves. It raises *span_squares to the
+// largest sum of squared codes in any span that it copies.
 cudaError_t StageHalves(const Staging& staging, int32_t* span_squares, cudaStream_t stream);
 
-// cuBLASLt's sums for `count` of a product's columns, from `first` on.
+// FloatSums holds cuBLASLt's sums for `count` of a product's columns, starting at column `first`.
 struct FloatSums {
   float* values;  // [pieces, rows, count]
   int first;
   int count;
-  int piece_depth;  // The product's depth, or a multiple of kSpanDepth. The last piece may be less.
-  const int32_t* span_squares;  // As StageHalves left it, having staged the product's weights.
+  // The depth of a piece is the product's whole depth, or a multiple of kSpanDepth. The last piece
+  // may be shorter.
+  int piece_depth;
+  // The value that StageHalves left after it staged this product's weights.
+  const int32_t* span_squares;
 };
 
-// Applies the epilogue to the exact sums. For kHidden it also adds to product.codes.squares.
+// FinishHalfProduct applies the epilogue to the exact sums. For kHidden it also adds to
+// product.codes.squares.
 cudaError_t FinishHalfProduct(ProductKind kind, const Product& product, const FloatSums& sums,
                               cudaStream_t stream);
 

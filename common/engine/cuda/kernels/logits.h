@@ -1,4 +1,5 @@
-// The output head: a tiled float32 product that keeps the spec's tree (spec §2.8, §6.1).
+// The output head. It is a tiled float32 product that adds in the order of the spec's tree sum
+// (spec §2.8, §6.1).
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -26,8 +27,8 @@ struct LogitArguments {
   int nonces;
   HalfRows last_positions;  // [nonces, padded_dim]
   const Half* gain;         // [padded_dim]
-  const float* output;      // From ArrangeOutputHead.
-  float* x;                 // Room for ArrangedFloats of the nonces.
+  const float* output;  // The output head, as ArrangeOutputHead wrote it.
+  float* x;  // Room for ArrangedFloats(sizes, nonces).
   float* divisors;          // Room for [nonces].
   float* logits;            // [nonces, vocab_size]
 };

@@ -1,4 +1,4 @@
-// What one of a layer's four matrix products is given, on any CUDA engine.
+// The arguments of a layer's four matrix products, on any CUDA engine.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -11,10 +11,10 @@
 namespace spherepow::gpu {
 
 enum class ProductKind {
-  kQkv,     // wq, wk and wv as one. Writes `halves` (spec §5.2).
-  kOut,     // wo. Adds to `halves` (spec §5.4).
-  kHidden,  // w1 and w3 as one. Writes `codes` (spec §5.5).
-  kDown,    // w2. Adds to `halves` (spec §5.6).
+  kQkv,  // This product joins wq, wk and wv, and writes `halves` (spec §5.2).
+  kOut,  // This product uses wo, and adds to `halves` (spec §5.4).
+  kHidden,  // This product joins w1 and w3, and writes `codes` (spec §5.5).
+  kDown,  // This product uses w2, and adds to `halves` (spec §5.6).
 };
 inline constexpr int kProductKinds = 4;
 
@@ -32,16 +32,18 @@ inline int ProductDepth(const Sizes& sizes, ProductKind kind) {
   return kind == ProductKind::kDown ? sizes.padded_hidden() : sizes.padded_dim();
 }
 
-// Tensor cores leave thread q of four with columns 8j + 2q and 8j + 2q + 1 of a group, for j in
-// 0..3. Tiled weights are staged so that those are outputs 8q to 8q + 7, which it can store as one
-// run.
+// PlaceInGroup returns where an output's weights are staged within their column group. Tensor cores
+// give thread q of four the columns 8j + 2q and 8j + 2q + 1 of a group, for j in 0..3. Tiled
+// weights are reordered so that those columns are outputs 8q to 8q + 7. The thread can then store
+// them as one run.
 SP_HOST_DEVICE int PlaceInGroup(int output) {
   return output % 8 / 2 * 8 + output / 8 * 2 + output % 2;
 }
 
-// Copies a matrix from the pool, where it starts at any byte, into an aligned operand. Its rows go
-// in column groups, `group_stride` rows apart. Columns past `width` get other bytes of the pool,
-// which meet only the zeros that pad the other operand.
+// A StagingJob copies a matrix from the pool, where it starts at any byte, into an aligned operand.
+// The rows are written in column groups, which start `group_stride` rows apart. Columns past
+// `width` are filled with other bytes of the pool. That is harmless, as they are multiplied only by
+// the zeros that pad the other operand.
 struct StagingJob {
   const int8_t* source;
   CodeMatrix target;
@@ -50,7 +52,7 @@ struct StagingJob {
   int first_row;
   int group_stride;
 
-  // The target's row that gets this row of the source.
+  // TargetRow returns the target's row for this row of the source.
   SP_HOST_DEVICE int TargetRow(int row) const {
     const int in_group = row % kColumnGroup;
     return first_row + row / kColumnGroup * group_stride +
@@ -72,17 +74,18 @@ struct Product {
   CodeMatrix x;        // [rows, depth]
   CodeMatrix weights;  // [columns, depth]. For kHidden, column groups of w1 and w3 alternate.
   int rows;
-  int columns;  // A multiple of kColumnGroup.
-  int depth;    // A multiple of kDepthBlock.
+  int columns;  // The count is a multiple of kColumnGroup.
+  int depth;  // The depth is a multiple of kDepthBlock.
   const FeedForwardScales* scales;
   HalfRows halves;
   CodeMatrix codes;
 };
 
-// Does the jobs with a kernel of their own.
+// StageWeights does the staging jobs in a separate kernel.
 cudaError_t StageWeights(const Staging& staging, cudaStream_t stream);
 
-// Applies the epilogue to `sums`: the product's [rows, count] from column `first` on, row-major.
+// FinishProduct applies the epilogue to `sums`. They are row-major [rows, count], and hold the
+// product's columns from `first` on.
 cudaError_t FinishProduct(ProductKind kind, const Product& product, const int32_t* sums, int first,
                           int count, cudaStream_t stream);
 

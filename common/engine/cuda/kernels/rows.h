@@ -1,4 +1,4 @@
-// Norm and quantisation of whole rows, in one pass over memory (spec §5.1, §5.4).
+// The kernel that normalises and quantises whole rows, in one pass over memory (spec §5.1, §5.4).
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -11,9 +11,11 @@ namespace spherepow::gpu {
 struct RowArguments {
   HalfRows values;
   int rows;
-  const Half* gain;  // padded_dim values. Null: quantise the rows as they are, with no norm.
+  // The norm's gain has padded_dim values. If it is null, the rows are quantised without a norm.
+  const Half* gain;
   CodeMatrix codes;
-  // For each row: `gate` is its product scale, and the others are set if there is a gain.
+  // The kernel writes each row's scales here. `gate` gets the row's product scale. The other two
+  // are set only if there is a gain.
   FeedForwardScales* scales;
 };
 

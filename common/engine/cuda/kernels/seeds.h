@@ -1,5 +1,5 @@
-// NonceSeeds for a whole batch (protocol §4, §8). One core of the host would take longer over a
-// small nonce's seeds than the GPU takes over the nonce.
+// These kernels do the work of NonceSeeds for a whole batch (protocol §4, §8). For a small shape,
+// one core of the host would take longer to seed a nonce than the GPU takes to compute it.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -11,7 +11,7 @@
 
 namespace spherepow::gpu {
 
-// In device memory.
+// The pointers in BatchSeeds point to device memory.
 struct BatchSeeds {
   char* prefix;  // What every seed's text starts with: the block hash, "_" and the public key.
   int prefix_bytes;

@@ -7,7 +7,7 @@
 
 namespace spherepow::gpu::sha256 {
 
-// The first 32 bits after the point of the `degree`-th root of `prime`.
+// RootFraction returns the first 32 bits after the point of the `degree`-th root of `prime`.
 constexpr uint32_t RootFraction(int prime, int degree) {
   uint64_t root = 0;
   for (int bit = 35; bit >= 0; --bit) {
@@ -71,8 +71,9 @@ __device__ __forceinline__ void Compress(uint32_t (&state)[8], uint32_t (&w)[16]
   for (int i = 0; i < 8; ++i) state[i] += v[i];
 }
 
-// Hashes a message of fewer than 2^29 bytes. `read(first)` gives 16 of them, from a multiple of 16
-// that is below `bytes`, and zeros for those past the end.
+// Hash hashes a message of fewer than 2^29 bytes. `read(first)` must return the 16 bytes from
+// `first` on, with zeros past the message's end. `first` is always a multiple of 16, and below
+// `bytes`.
 template <typename Read>
 __device__ __forceinline__ void Hash(int bytes, uint32_t* digest, Read read) {
   uint32_t state[8];

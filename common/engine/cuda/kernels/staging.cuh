@@ -1,4 +1,4 @@
-// The work of a Staging, for whichever warps have time for it.
+// The device code that stages weights (see StagingJob). Any warps that have time can run it.
 #pragma once
 
 #include "common/engine/cuda/device_math.cuh"
@@ -6,7 +6,7 @@
 
 namespace spherepow::gpu {
 
-// The 16 bytes that start `shift` bytes into `low` and go on in `high`.
+// ShiftBytes returns the 16 bytes that start `shift` bytes into `low` and continue in `high`.
 __device__ __forceinline__ uint4 ShiftBytes(uint4 low, uint4 high, unsigned shift) {
   if ((shift & 8) != 0) {
     low = {low.z, low.w, high.x, high.y};
@@ -21,7 +21,8 @@ __device__ __forceinline__ uint4 ShiftBytes(uint4 low, uint4 high, unsigned shif
           __funnelshift_r(low.z, low.w, bits), __funnelshift_r(low.w, high.x, bits)};
 }
 
-// Does the share of warp `warp` of `warps`, with kInFlight 16-byte pieces a thread under way.
+// StageShare does one warp's share of the staging. This warp is number `warp` out of `warps`. Each
+// thread keeps kInFlight pieces of 16 bytes under way.
 template <int kInFlight>
 __device__ __forceinline__ void StageShare(const Staging& staging, int warp, int warps) {
   const int lane = threadIdx.x % kWarpSize;
