@@ -25,9 +25,9 @@ constexpr int64_t DefaultWantedProofs(int64_t participants) {
 
 struct Plan : fleet::WindowPlan {
   int64_t epochs = 1;
-  std::optional<int64_t> wanted_proofs = {};   // By default, DefaultWantedProofs.
-  int64_t block_height = 0;  // The block height of the first epoch.
-  double r_target = 0;  // The threshold of the first epoch.
+  std::optional<int64_t> wanted_proofs = {};  // By default, DefaultWantedProofs.
+  int64_t block_height = 0;                   // The block height of the first epoch.
+  double r_target = 0;                        // The threshold of the first epoch.
   // There is one block hash for each epoch. If the list is empty, each epoch draws a fresh hash.
   std::vector<std::string> block_hashes = {};
   // How many nonces each prover checks. If it is not set, provers search for the whole window.

@@ -27,7 +27,7 @@ class CallbackPolicy {
 
  private:
   struct Entry {
-    std::string name;  // An entry has either this name, in lower case, or an address.
+    std::string name;     // An entry has either this name, in lower case, or an address.
     std::string address;  // The address has 4 or 16 bytes, of which the first `bits` count.
     int bits = 0;
     std::optional<int> port;

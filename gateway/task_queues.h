@@ -25,7 +25,7 @@ absl::Duration RetryPause(int64_t failures);
 
 struct Task {
   std::string queue;  // The tasks of a queue run one at a time, in their order.
-  std::string name;  // The task's name in the log.
+  std::string name;   // The task's name in the log.
   // `run` is called again and again until it returns OK. It can also return Cancelled or NotFound,
   // to say that the task is no longer needed. Aborted means that the attempt may have taken effect
   // despite the error, so it is not retried quickly.

@@ -22,8 +22,8 @@ namespace spherepow {
 struct JobSpec {
   enum class Kind {
     kRecompute,  // All devices share the work of recomputing the claims.
-    kConfirm,  // One device computes the claims again, from freshly generated weights.
-    kPreload,  // Every device loads the model, and no nonce is computed.
+    kConfirm,    // One device computes the claims again, from freshly generated weights.
+    kPreload,    // Every device loads the model, and no nonce is computed.
   };
 
   Kind kind = Kind::kRecompute;

@@ -140,8 +140,8 @@ inline constexpr double kHiddenClip = 14;
 inline constexpr float kHiddenStep = static_cast<float>(kHiddenClip * 127 / 32);
 
 struct FeedForwardScales {
-  float gate;  // This scale turns a product with w1 into SiLU's argument.
-  float code;  // This scale turns the product of both integer products into a hidden code.
+  float gate;    // This scale turns a product with w1 into SiLU's argument.
+  float code;    // This scale turns the product of both integer products into a hidden code.
   float output;  // This scale turns a product of hidden codes with w2 into a value.
 };
 

@@ -13,7 +13,7 @@ enum class Vendor : uint32_t { kUnknown = 0, kAmd = 0x1002, kIntel = 0x8086, kNv
 
 struct InstalledGpu {
   Vendor vendor = Vendor::kUnknown;
-  std::string name = {};  // The name in messages, such as "the AMD GPU at 0000:03:00.0".
+  std::string name = {};    // The name in messages, such as "the AMD GPU at 0000:03:00.0".
   bool integrated = false;  // Whether the GPU is part of the processor.
   // What stops this process from using the GPU, as far as Linux shows. It is empty if nothing does.
   std::string obstacle = {};

@@ -46,7 +46,7 @@ struct DeviceHealth {
 
   State state = State::kUntested;
   std::string problem = {};  // Why the device is not in service.
-  int64_t faults = 0;  // The count of faults includes failed self-tests.
+  int64_t faults = 0;        // The count of faults includes failed self-tests.
   int64_t self_test_failures = 0;
   bool has_served = false;  // Whether the device has ever been in service.
   // A device is lost if only a new process may be able to use it again. That is so if its driver

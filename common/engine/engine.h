@@ -104,7 +104,7 @@ struct Evaluation {
 struct ModelInfo {
   int64_t batch_size = 1;    // Requests of this size, or its multiples, get nearly the best rate.
   int64_t memory_bytes = 0;  // The most memory that the model holds on the device.
-  std::string kernels;  // A description for people of the code that computes this shape.
+  std::string kernels;       // A description for people of the code that computes this shape.
   bool fused = false;        // Whether the products and attention run in fused kernels.
   // How many times a long search should double its batch. Each doubling raises the rate by less
   // than 1%, and doubles the wait for a result.
@@ -134,7 +134,7 @@ class Model {
 // Speed says how fast an engine is, by orders of magnitude. It decides how much work a check may
 // give the engine.
 enum class Speed {
-  kScalar,       // A mainnet nonce takes an hour.
+  kScalar,     // A mainnet nonce takes an hour.
   kProcessor,  // A mainnet nonce takes seconds.
   // A mainnet nonce takes a fraction of a second, in kernels that only large shapes use.
   kAccelerator,

@@ -18,7 +18,7 @@ namespace spherepow {
 struct StageRecord {
   int64_t layer = 0;
   Stage stage = Stage::kInput;
-  Digest digest = {};  // The SHA-256 of the values.
+  Digest digest = {};                  // The SHA-256 of the values.
   std::vector<std::byte> values = {};  // This is empty if only the digest is kept.
 };
 
@@ -63,7 +63,7 @@ std::optional<ValueDifference> CompareValues(Stage stage, const Shape& shape,
 
 struct TraceDifference {
   int64_t layer = 0;
-  std::string stage;  // The stage's StageName, or "distance".
+  std::string stage;                          // The stage's StageName, or "distance".
   std::optional<ValueDifference> value = {};  // This is set if both traces hold the values.
 };
 

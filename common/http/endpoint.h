@@ -13,7 +13,7 @@ namespace spherepow {
 // The options are paths of PEM files, which are read again when they change.
 struct TlsOptions {
   std::string cert = {};  // Our own certificate chain.
-  std::string key = {};  // That certificate's private key.
+  std::string key = {};   // That certificate's private key.
   std::string ca = {};    // The authorities that the other side's certificate must come from.
 
   bool enabled() const { return !cert.empty() || !key.empty() || !ca.empty(); }

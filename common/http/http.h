@@ -17,9 +17,9 @@ namespace spherepow {
 
 struct HttpRequest {
   std::string method;
-  std::string path;  // A server gets the path decoded. A client sends it as it is.
+  std::string path;        // A server gets the path decoded. A client sends it as it is.
   std::string query = {};  // A query includes its question mark.
-  std::string body = {};  // A client labels the body as JSON. A server ignores the content type.
+  std::string body = {};   // A client labels the body as JSON. A server ignores the content type.
 };
 
 struct HttpResponse {

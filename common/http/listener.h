@@ -36,7 +36,7 @@ class Listener {
     Standing standing = Standing::kUnproven;
     std::chrono::steady_clock::time_point last_heard = std::chrono::steady_clock::now();
     int64_t held_bytes = 0;  // The size of its unfinished requests, which Hold sets.
-    int calls = 0;  // How many calls it has in progress. CountCall sets this.
+    int calls = 0;           // How many calls it has in progress. CountCall sets this.
   };
 
   struct Options {

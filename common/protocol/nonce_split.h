@@ -13,7 +13,7 @@ namespace spherepow {
 // int64_t. x is called the nonce's index. For example, node 1 of 3 has the nonces 1, 4, 7 and so
 // on.
 struct NodeNonces {
-  int64_t node_id = 0;  // The id is at least 0, and may exceed node_count.
+  int64_t node_id = 0;     // The id is at least 0, and may exceed node_count.
   int64_t node_count = 1;  // The count is at least 1.
 
   int64_t NonceAt(int64_t index) const { return node_id + node_count * index; }

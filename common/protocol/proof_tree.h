@@ -30,7 +30,7 @@ struct TreeHead {
 // A PathStep is one node on the way from a proof to the root.
 struct PathStep {
   int64_t pivot = 0;  // The first nonce under the node's right child.
-  Digest hash = {};  // The hash of the child that the path does not go through.
+  Digest hash = {};   // The hash of the child that the path does not go through.
 
   friend bool operator==(const PathStep&, const PathStep&) = default;
 };

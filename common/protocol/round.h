@@ -12,7 +12,7 @@
 namespace spherepow {
 
 enum class Profile {
-  kGonka,  // The protocol of Gonka's network.
+  kGonka,   // The protocol of Gonka's network.
   kSealed,  // Every gain is 1, and the final residual stream seeds the permutation.
 };
 

@@ -25,7 +25,7 @@ absl::StatusOr<Rule> ParseRule(std::string_view field, std::string_view name);
 
 enum class Selection {
   kSample,  // Check sample_size of the distinct proofs.
-  kAll,  // Check every distinct proof.
+  kAll,     // Check every distinct proof.
   // Check every entry in order, repeats included. This is for a caller that has drawn its own
   // sample.
   kEveryEntry,
@@ -77,7 +77,7 @@ struct Verdict {
   std::vector<InvalidProof> invalid;
   // With want_distances, this has each checked proof's true distance, in the order checked.
   std::vector<Proof> recomputed;
-  std::string seed;  // The sample's seed. It is empty unless the selection is kSample.
+  std::string seed;               // The sample's seed. It is empty unless the selection is kSample.
   double probability_honest = 1;  // Under the exact rule, this is 1 or 0.
   // The root mean square of the gaps between claimed and recomputed distances, in units of σ.
   double rms_gap = 0;

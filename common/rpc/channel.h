@@ -24,7 +24,7 @@ inline constexpr char kPingTimeoutArgument[] = "grpc.http2.ping_timeout_ms";
 // Addresses says which of a host name's addresses get the calls.
 enum class Addresses {
   kAll,     // All addresses get calls in turn, which suits replicas without state.
-  kFirst,  // The first address that answers gets all calls, while its connection lasts.
+  kFirst,   // The first address that answers gets all calls, while its connection lasts.
   kAnyOne,  // This is like kFirst, but the addresses are tried in a random order.
 };
 

@@ -22,7 +22,7 @@ namespace spherepow {
 
 struct Removal {
   bool whole = false;  // Whether the round itself was removed, and not only some of its rows.
-  int64_t owed = 0;  // How many of the removed rows had not been delivered yet.
+  int64_t owed = 0;    // How many of the removed rows had not been delivered yet.
 };
 
 // RoundTables says how one kind of file stores its rounds. `write` and `remove` are called within a

@@ -34,7 +34,7 @@ struct MeasuredTuning {
 };
 
 struct TuningResult {
-  MeasuredTuning standard;      // The first engine with its defaults.
+  MeasuredTuning standard;  // The first engine with its defaults.
   // The winner is `standard`, unless another tuning was faster in each of three direct comparisons.
   MeasuredTuning winner;
   std::vector<Tuning> tunings;  // The tunings to save.

@@ -13,9 +13,9 @@ namespace spherepow {
 
 // A Tuning is the best way found to run one shape with one engine on one kind of device.
 struct Tuning {
-  std::string backend;  // The back end's name, as in DeviceId.
+  std::string backend;   // The back end's name, as in DeviceId.
   std::string hardware;  // The device's name, as in EngineInfo.
-  std::string sizes;  // The shape, as TuningSizes writes it.
+  std::string sizes;     // The shape, as TuningSizes writes it.
   std::string engine;
   bool fastest = false;    // Whether the engine is the one to use for this hardware and shape.
   int64_t batch_size = 0;  // 0 lets the engine choose the batch size.

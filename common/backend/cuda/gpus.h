@@ -17,7 +17,7 @@ struct DeviceFacts {
   std::string uuid = {};  // The UUID, as nvidia-smi writes it.
   // The PCI address, such as "0000:3b:00.0". All MIG slices of a card have the same one.
   std::string pci_bus_id = {};
-  int capability = 0;           // The compute capability, such as 90.
+  int capability = 0;  // The compute capability, such as 90.
   int multiprocessors = 0;
   int shared_bytes = 0;  // The most shared memory that one block can have.
   int64_t memory_bytes = 0;

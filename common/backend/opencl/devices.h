@@ -25,9 +25,9 @@ struct Device {
   DeviceKind kind = DeviceKind::kDiscreteGpu;
   int64_t multiprocessors = 1;  // The number of units that each run whole work-groups.
   int64_t memory_bytes = 0;
-  int64_t buffer_bytes = 0;     // The most memory in one buffer.
-  int64_t local_bytes = 0;      // The most local memory of a work-group.
-  int64_t group_size = 0;       // The most work-items of a work-group.
+  int64_t buffer_bytes = 0;  // The most memory in one buffer.
+  int64_t local_bytes = 0;   // The most local memory of a work-group.
+  int64_t group_size = 0;    // The most work-items of a work-group.
   // The width of an Intel GPU's narrowest sub-group. It is 0 for other devices.
   int64_t intel_sub_group = 0;
   cl_device_fp_config float_abilities = 0;

@@ -41,12 +41,10 @@ absl::Status Queue::Allocate(std::span<Buffer* const> buffers) {
     cl_mem memory = buffer->memory.get();
     for (int64_t first = 0; code == CL_SUCCESS && first < buffer->bytes; first += kPiece) {
       const int64_t bytes = std::min(kPiece, buffer->bytes - first);
-      if (first > 0 && getenv("SP_FIRST")) break;  // TEMP
-      code = first == 0 || getenv("SP_OLD")
-                 ? Cl().clEnqueueFillBuffer(queue_.get(), memory, &zero, sizeof zero, first, bytes,
-                                            0, nullptr, nullptr)
-                 : Cl().clEnqueueCopyBuffer(queue_.get(), memory, memory, 0, first, bytes, 0,
-                                            nullptr, nullptr);
+      code = first == 0 ? Cl().clEnqueueFillBuffer(queue_.get(), memory, &zero, sizeof zero, first,
+                                                   bytes, 0, nullptr, nullptr)
+                        : Cl().clEnqueueCopyBuffer(queue_.get(), memory, memory, 0, first, bytes, 0,
+                                                   nullptr, nullptr);
     }
     if (code == CL_OUT_OF_RESOURCES) code = CL_MEM_OBJECT_ALLOCATION_FAILURE;
     if (!Check(code, "allocating memory")) break;

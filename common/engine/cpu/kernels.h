@@ -34,8 +34,8 @@ struct ProductBlock {
   int64_t panels;
   // Each output's row of weights, at any alignment. Values are in −127..127.
   const int8_t* const* weights;
-  int64_t outputs;  // The count is a multiple of kOutputUnit.
-  int64_t first_channel;         // This and `channels` are multiples of kDepthUnit.
+  int64_t outputs;        // The count is a multiple of kOutputUnit.
+  int64_t first_channel;  // This and `channels` are multiples of kDepthUnit.
   int64_t channels;
   int32_t* sums;  // The result, [panel][output][lane], aligned to 64.
 };
@@ -50,7 +50,7 @@ struct NormScales {
 // A HeadBlock describes one query head of one nonce (spec §5.3).
 struct HeadBlock {
   const Half* qkv;  // All panels of queries, keys and values, each qkv_dim wide.
-  Half* result;  // All panels of the result, each dim wide.
+  Half* result;     // All panels of the result, each dim wide.
   int64_t qkv_dim;
   int64_t dim;
   int64_t head_dim;

@@ -54,7 +54,7 @@ class Weights {
   Weights() = default;
 
   Buffer<int8_t> codes_;  // The pool's codes, and then each matrix that is larger than the pool.
-  Buffer<Half> gains_;  // The final norm's gain, and then two gains for each layer.
+  Buffer<Half> gains_;    // The final norm's gain, and then two gains for each layer.
   Buffer<Half> output_;
   Buffer<float> rotation_;
   std::vector<double> target_;

@@ -37,7 +37,7 @@ struct MatmulBuffers {
   const void* x;        // [rows, depth]
   const void* weights;  // [columns, depth]
   void* sums;           // [rows, columns]
-  void* workspace;  // Room for kCublasWorkspaceBytes.
+  void* workspace;      // Room for kCublasWorkspaceBytes.
 };
 
 // A CublasMatmul runs products of one size. The handle must outlive it.

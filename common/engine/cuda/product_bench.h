@@ -14,7 +14,7 @@ namespace spherepow {
 
 // The rates are in trillions of operations a second.
 struct ProductRates {
-  double ours = 0;  // Our kernel's rate includes the epilogue.
+  double ours = 0;    // Our kernel's rate includes the epilogue.
   double cublas = 0;  // The rate of cuBLASLt's best algorithm, for the int32 sums alone.
   // The rate of CUTLASS's best kernel that uses the same instruction as ours, with int8 results. It
   // is 0 in a build without CUTLASS.

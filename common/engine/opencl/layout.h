@@ -42,10 +42,10 @@ inline constexpr int64_t kLargestBuffer = 8'000'000'000;
 
 // An Epilogue says what a product does with its sums.
 enum Epilogue {
-  kProject,  // Write the queries, keys and values (spec §5.2).
+  kProject,       // Write the queries, keys and values (spec §5.2).
   kAddAttention,  // Add attention's output to the residual (spec §5.4).
-  kHidden,  // Write the hidden activation's codes (spec §5.5).
-  kAddHidden,  // Add the feed-forward output to the residual (spec §5.6).
+  kHidden,        // Write the hidden activation's codes (spec §5.5).
+  kAddHidden,     // Add the feed-forward output to the residual (spec §5.6).
 };
 
 }  // namespace spherepow::opencl

@@ -37,7 +37,7 @@ struct Description {
   int64_t dim, n_layers, n_heads, n_kv_heads, hidden_dim, vocab_size, seq_len;
   double norm_eps, rope_theta;
   const uint16_t* values;  // The values are float16. The plugin copies them, and `layers` too.
-  int64_t value_count;  // The count is a multiple of 4.
+  int64_t value_count;     // The count is a multiple of 4.
   const LayerStarts* layers;
   int64_t norm, output;
 };
@@ -46,7 +46,7 @@ struct Batch {
   int64_t count;
   const uint16_t* inputs;  // Float16 [count, seq_len, dim].
   float* logits;           // [count, vocab_size]
-  uint16_t* residuals;  // This has the same layout as `inputs`. It may be null.
+  uint16_t* residuals;     // This has the same layout as `inputs`. It may be null.
   bool (*cancelled)(const void* context);
   const void* context;
 };

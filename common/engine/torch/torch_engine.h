@@ -17,7 +17,7 @@ inline constexpr char kTorchPluginVariable[] = "SPHEREPOW_TORCH_PLUGIN";
 
 struct TorchOptions {
   int device = torch_plugin::kCpu;  // The device is kCpu or a GPU's ordinal.
-  int threads = 0;  // 0 means one thread for each usable core.
+  int threads = 0;                  // 0 means one thread for each usable core.
   // Usually a GPU uses the network's float16 arithmetic, and a CPU uses float32 with the residual
   // stream rounded to float16. Tests set this to use float32 throughout.
   bool all_float32 = false;

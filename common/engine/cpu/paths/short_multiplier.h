@@ -78,7 +78,7 @@ class ShortMultiplier {
   struct Outlier {
     Quad weights;
     uint16_t code_offset;  // This offset counts from StripProduct's `codes`.
-    uint16_t sum_offset;  // This offset counts from StripProduct's `sums`.
+    uint16_t sum_offset;   // This offset counts from StripProduct's `sums`.
   };
 
   // ForEachSpan calls function<kQuads>(span) for each span, where kQuads is the number of vectors

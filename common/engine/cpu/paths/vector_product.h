@@ -39,7 +39,7 @@ struct StripProduct {
   int64_t panel_sums;
   // If true, add to `sums`, which holds the products of earlier channels. If false, overwrite it.
   bool accumulate;
-  Strip ahead;      // The rows of the next strip that this product is to fetch.
+  Strip ahead;  // The rows of the next strip that this product is to fetch.
 };
 
 template <typename Multiplier>

@@ -18,7 +18,7 @@ namespace spherepow::gpu::hopper {
 
 enum class Schedule {
   kTogether,  // The two warpgroups share one tile, and so the weights that they load.
-  kInTurns,  // Each warpgroup has its own tile. One runs its epilogue while the other multiplies.
+  kInTurns,   // Each warpgroup has its own tile. One runs its epilogue while the other multiplies.
 };
 
 // Each warpgroup computes kGroupRows by kColumns sums. Shared memory holds kStages blocks of depth

@@ -65,7 +65,7 @@ cudaError_t AttendOnChip(const Sizes& sizes, const AttentionArguments& arguments
 struct AnyShapeLayout {
   int blocks;
   int group_slices;  // A group has 1, 2 or 4 slices.
-  int slices;  // The number of slices is padded to whole groups.
+  int slices;        // The number of slices is padded to whole groups.
 
   explicit AnyShapeLayout(const Sizes& sizes)
       : blocks(CeilDiv(sizes.seq_len, kAttentionBlock)),
@@ -81,7 +81,7 @@ struct AnyShapeLayout {
 struct AttentionScratch {
   int8_t* queries;  // [nonces, n_heads, head_bytes]
   int8_t* keys;     // [nonces, n_kv_heads, head_bytes]
-  int8_t* values;  // [nonces, n_kv_heads, head_bytes]
+  int8_t* values;   // [nonces, n_kv_heads, head_bytes]
   float* largest;  // [nonces, n_kv_heads, 2]: the largest magnitude of the keys, and of the values.
 };
 

@@ -20,7 +20,7 @@ struct DistanceArguments {
   const double* target;  // [vocab_size]
   // Room for [nonces, vocab_size]. It is null if the permutation fits in shared memory.
   uint32_t* places;
-  double* distances;     // [nonces]
+  double* distances;  // [nonces]
 };
 
 cudaError_t ComputeDistances(const DistanceArguments& arguments, cudaStream_t stream);

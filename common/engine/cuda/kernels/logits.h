@@ -27,8 +27,8 @@ struct LogitArguments {
   int nonces;
   HalfRows last_positions;  // [nonces, padded_dim]
   const Half* gain;         // [padded_dim]
-  const float* output;  // The output head, as ArrangeOutputHead wrote it.
-  float* x;  // Room for ArrangedFloats(sizes, nonces).
+  const float* output;      // The output head, as ArrangeOutputHead wrote it.
+  float* x;                 // Room for ArrangedFloats(sizes, nonces).
   float* divisors;          // Room for [nonces].
   float* logits;            // [nonces, vocab_size]
 };

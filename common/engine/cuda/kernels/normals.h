@@ -15,7 +15,7 @@
 namespace spherepow::gpu {
 
 struct NormalChunk {
-  Uint128 state;  // The stream's state at the chunk's first draw.
+  Uint128 state;      // The stream's state at the chunk's first draw.
   uint16_t overhang;  // How many draws the chunk's last attempt takes from the next chunk.
 };
 
@@ -27,7 +27,7 @@ struct NormalIndex {
   int64_t length;  // How many normals are wanted from each stream.
   int64_t chunks;
   NormalChunk* chunk_starts;  // [stream_count, chunks]
-  int64_t* offsets;  // [stream_count, chunks], plus one entry at the end.
+  int64_t* offsets;           // [stream_count, chunks], plus one entry at the end.
   std::byte* scan_space;
   size_t scan_bytes;
   // This flag is set if the chunks do not join up, or hold too few normals. Either has a chance

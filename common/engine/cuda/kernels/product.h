@@ -11,10 +11,10 @@
 namespace spherepow::gpu {
 
 enum class ProductKind {
-  kQkv,  // This product joins wq, wk and wv, and writes `halves` (spec §5.2).
-  kOut,  // This product uses wo, and adds to `halves` (spec §5.4).
+  kQkv,     // This product joins wq, wk and wv, and writes `halves` (spec §5.2).
+  kOut,     // This product uses wo, and adds to `halves` (spec §5.4).
   kHidden,  // This product joins w1 and w3, and writes `codes` (spec §5.5).
-  kDown,  // This product uses w2, and adds to `halves` (spec §5.6).
+  kDown,    // This product uses w2, and adds to `halves` (spec §5.6).
 };
 inline constexpr int kProductKinds = 4;
 
@@ -75,7 +75,7 @@ struct Product {
   CodeMatrix weights;  // [columns, depth]. For kHidden, column groups of w1 and w3 alternate.
   int rows;
   int columns;  // The count is a multiple of kColumnGroup.
-  int depth;  // The depth is a multiple of kDepthBlock.
+  int depth;    // The depth is a multiple of kDepthBlock.
   const FeedForwardScales* scales;
   HalfRows halves;
   CodeMatrix codes;
