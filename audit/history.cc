@@ -1,7 +1,6 @@
 #include "audit/history.h"
 
 #include <algorithm>
-#include <map>
 
 #include "audit/finding.h"
 #include "audit/reasons.h"
@@ -13,19 +12,34 @@ namespace {
 // A reason holds some of a host's own text, and a history has thousands of reasons.
 std::optional<std::string> ReasonToKeep(Result result, const std::string& reason) {
   if (result == Result::kPass) return std::nullopt;
-  return Printable(reason.substr(0, 600));
+  constexpr size_t kLongest = 600;
+  return Printable(reason.substr(0, kLongest)) + (reason.size() > kLongest ? "..." : "");
 }
 
-// Stores the device that has `position` in its prover's list, and returns its place in `known`.
-int64_t Remember(const ReportedDevice& device, int64_t position,
-                 std::vector<ReportedDevice>& known) {
-  for (int64_t place = 0; place < std::ssize(known); ++place) {
-    if (known[place].prover != device.prover || position-- > 0) continue;
-    known[place] = device;
-    return place;
+// Stores a window's devices in `known`, and returns the place of each there. A card keeps its place
+// by its UUID. A card with a new UUID takes a place that is left over, so that a host cannot make
+// the list grow without end.
+std::vector<int64_t> Remember(const std::vector<ReportedDevice>& devices,
+                              std::vector<ReportedDevice>& known) {
+  std::vector<int64_t> places(devices.size(), -1);
+  std::vector<bool> taken(known.size());
+  for (const bool by_uuid : {true, false}) {
+    for (size_t d = 0; d < devices.size(); ++d) {
+      for (size_t k = 0; k < known.size() && places[d] < 0; ++k) {
+        if (taken[k] || known[k].prover != devices[d].prover) continue;
+        if (by_uuid && known[k].uuid != devices[d].uuid) continue;
+        taken[k] = true;
+        known[k] = devices[d];
+        places[d] = static_cast<int64_t>(k);
+      }
+    }
   }
-  known.push_back(device);
-  return std::ssize(known) - 1;
+  for (size_t d = 0; d < devices.size(); ++d) {
+    if (places[d] >= 0) continue;
+    places[d] = std::ssize(known);
+    known.push_back(devices[d]);
+  }
+  return places;
 }
 
 }  // namespace
@@ -44,12 +58,12 @@ void AddWindow(const Audit& audit, size_t i, History& history) {
       .doubt_seconds = entry.doubt_seconds,
       .reason = ReasonToKeep(host.finding.result, ReasonFor(audit, i))};
   const JudgedHost judged = JudgeHost(audit, i);
-  std::map<std::string, int64_t> next_positions;  // By prover.
+  const std::vector<int64_t> places = Remember(host.devices, history.devices);
   for (size_t c = 0; c < host.cards.size(); ++c) {
     const ReportedDevice& device = host.devices[c];
     const Card& card = host.cards[c];
-    window.cards.push_back({Remember(device, next_positions[device.prover]++, history.devices),
-                            card, device.power_watts, device.temperature_celsius, device.throttling,
+    window.cards.push_back({places[c], card, device.power_watts, device.temperature_celsius,
+                            device.throttling,
                             ReasonToKeep(card.finding.result, judged.cards.cards[c].reason)});
   }
   history.windows.push_back(std::move(window));

@@ -43,7 +43,7 @@ struct History {
 };
 
 // AddWindow appends the host's figures from an audit that has its results. From one window to the
-// next, a card is recognised by its prover and its position in that prover's list.
+// next, a card is recognised by its prover and its UUID, or by its position if it has no UUID.
 void AddWindow(const Audit& audit, size_t host, History& history);
 
 // FiguresOf returns a card's figures in a window, or null if the host did not list that card then.

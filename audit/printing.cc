@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_replace.h"
+#include "audit/burn_in/finding.h"
 #include "audit/wording.h"
 #include "common/base/columns.h"
 #include "common/base/text.h"
@@ -63,18 +64,20 @@ std::vector<JsonObject> CardsToJson(const HostSummary& shown) {
 }
 
 // Adds the keys that only a burn-in has.
-void AddWindows(const History& history, JsonObject& line) {
+void AddWindows(const HostSummary& shown, JsonObject& line) {
+  const History& history = *shown.history;
   std::vector<JsonObject> failed;
   std::vector<JsonObject> undecided;
   for (size_t w = 0; w < history.windows.size(); ++w) {
     const WindowFigures& window = history.windows[w];
-    if (window.finding.result == Result::kPass) continue;
-    (IsFailure(window.finding.result) ? failed : undecided)
+    const Result result = ResultInWindow(history, shown.host.claim, window);
+    if (result == Result::kPass) continue;
+    (IsFailure(result) ? failed : undecided)
         .emplace_back()
         .Add("window", w + 1)
         .Add("time", window.time)
-        .Add("result", ResultName(window.finding.result))
-        .Add("reason", window.reason);
+        .Add("result", ResultName(result))
+        .Add("reason", window.reason.value_or(kLacksCard));
   }
   line.Add("windows", history.windows.size())
       .Add("failed_windows", failed)
@@ -105,7 +108,7 @@ std::vector<JsonObject> HostsToJson(const Summary& summary) {
         .Add("time", summary.time)
         .Add("version", summary.version)
         .Add("signer", summary.signer);
-    if (summary.burn_in_seconds) AddWindows(*shown.history, lines.back());
+    if (summary.burn_in_seconds) AddWindows(shown, lines.back());
   }
   return lines;
 }

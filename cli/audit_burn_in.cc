@@ -13,6 +13,8 @@
 #include "common/base/columns.h"
 #include "common/base/mutex.h"
 #include "common/base/status_macros.h"
+#include "common/base/text.h"
+#include "common/files/text_file.h"
 
 namespace spherepow::cli {
 namespace {
@@ -73,11 +75,12 @@ absl::StatusOr<audit::BurnIn> RunAndShow(audit::BurnInPlan plan, const fleet::Fl
   bool first = true;
   plan.checkpoint = [&](const audit::BurnIn& so_far) {
     const audit::Summary summary = Summarise(so_far);
-    absl::Status status = record.Save(RecordText(so_far));
-    if (status.ok() && std::exchange(first, false))
+    absl::Status status = record.Checkpoint(RecordText(so_far));
+    if (status.ok() && !IsPipeOrDevice(record.path()) && std::exchange(first, false))
       console.Say("to check the results so far: " +
                   Printable(ReplayCommand(summary, record.path())));
-    status.Update(WriteReport(summary, report_path, record.path()));
+    if (!IsPipeOrDevice(report_path))
+      status.Update(WriteReport(summary, report_path, record.path()));
     if (!status.ok())
       console.Say(absl::StrCat("warning: ", status.message(), "; the burn-in goes on"));
   };

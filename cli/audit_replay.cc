@@ -10,7 +10,6 @@
 #include "audit/printing.h"
 #include "audit/publish.h"
 #include "audit/replay.h"
-#include "audit/wording.h"
 #include "cli/audit_output.h"
 #include "common/base/status_macros.h"
 #include "common/base/text.h"
@@ -96,9 +95,8 @@ absl::StatusOr<ExitStatus> ReplayRecord(const AuditOptions& options, const fleet
   SP_RETURN_IF_ERROR(WriteReport(summary, options.report_path, path));
   PrintResults(output, summary, path);
   if (summary.burn_in_seconds) {
-    output.Print(absl::StrCat("the record has the proofs of ",
-                              audit::Counted(std::ssize(windows), "window"),
-                              ", and the figures of any others are the signer's word"));
+    output.Print(
+        "only the kept windows were checked: the figures of the others are the signer's word");
   }
   if (extract) {
     output.Print("the host's evidence is " + Quoted(path));

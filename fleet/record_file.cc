@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
@@ -22,7 +23,7 @@ namespace spherepow::fleet {
 namespace fs = std::filesystem;
 
 std::string WithTime(const std::string& path) {
-  if (std::error_code ignored; fs::is_other(path, ignored)) return path;
+  if (IsPipeOrDevice(path)) return path;
   fs::path stamped = path;
   const std::string time = absl::FormatTime("-%Y%m%d-%H%M%E3S", absl::Now(), absl::UTCTimeZone());
   return stamped.replace_filename(stamped.stem().string() + time + stamped.extension().string());
@@ -54,8 +55,9 @@ absl::StatusOr<RecordFile> RecordFile::Create(const std::string& path) {
 
 absl::Status RecordFile::Reserve(int64_t bytes) {
   room_.reset();
+  reserved_bytes_ = bytes;
+  if (IsPipeOrDevice(path_)) return absl::OkStatus();
   std::error_code ignored;
-  if (fs::is_other(path_, ignored)) return absl::OkStatus();
   std::string name = fs::weakly_canonical(fs::absolute(path_), ignored).parent_path() / ".XXXXXX";
   const int descriptor = mkstemp(name.data());
   int error = errno;
@@ -84,6 +86,12 @@ absl::Status RecordFile::Save(std::string_view text) {
     Warn(absl::StrCat(Quoted(wanted), " is taken by now, so the record is ", Quoted(path_)));
   }
   return status;
+}
+
+absl::Status RecordFile::Checkpoint(std::string_view text) {
+  if (IsPipeOrDevice(path_)) return absl::OkStatus();
+  SP_RETURN_IF_ERROR(Save(text));
+  return Reserve(std::max(reserved_bytes_, 2 * std::ssize(text)));
 }
 
 }  // namespace spherepow::fleet

@@ -41,6 +41,10 @@ class RecordFile {
   // appeared at the path since Create, Save warns and writes to WithTime(path) instead.
   absl::Status Save(std::string_view text);
 
+  // Checkpoint saves a record that is still growing, and then reserves space for the next version.
+  // It does nothing for a pipe or a device, which must receive only the final record.
+  absl::Status Checkpoint(std::string_view text);
+
   const std::string& path() const { return path_; }
 
  private:
@@ -48,6 +52,7 @@ class RecordFile {
 
   std::string path_;
   std::shared_ptr<std::FILE> room_;
+  int64_t reserved_bytes_ = 0;
   bool saved_ = false;
 };
 

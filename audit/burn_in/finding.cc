@@ -15,8 +15,10 @@ Tally TallyOf(const History& history, const auto& result_in) {
     tally.window = w;
   }
   const double most_undecided = kMostUndecidedShare * static_cast<double>(history.windows.size());
-  if (tally.failed == 0 && static_cast<double>(tally.undecided) <= most_undecided)
-    tally.result = Result::kPass;
+  if (tally.failed > 0 || static_cast<double>(tally.undecided) > most_undecided) return tally;
+  // A card that dies near the end has few undecided windows, but it must not pass.
+  tally.lacks_last_pass = tally.undecided > 0 && result_in(history.windows.back()) != Result::kPass;
+  if (!tally.lacks_last_pass) tally.result = Result::kPass;
   return tally;
 }
 
@@ -29,11 +31,14 @@ Tally TallyOfCard(const History& history, size_t device) {
   });
 }
 
+Result ResultInWindow(const History& history, const Claim& claim, const WindowFigures& window) {
+  const bool lacks_card = claim.text.empty() && window.cards.size() < history.devices.size();
+  return std::min(window.finding.result, lacks_card ? Result::kInconclusive : Result::kPass);
+}
+
 Tally TallyOfHost(const History& history, const Claim& claim) {
-  return TallyOf(history, [&](const WindowFigures& window) {
-    const bool lacks_card = claim.text.empty() && window.cards.size() < history.devices.size();
-    return std::min(window.finding.result, lacks_card ? Result::kInconclusive : Result::kPass);
-  });
+  return TallyOf(
+      history, [&](const WindowFigures& window) { return ResultInWindow(history, claim, window); });
 }
 
 }  // namespace spherepow::audit

@@ -10,25 +10,31 @@
 namespace spherepow::audit {
 
 // A window is undecided if its result is `down` or `inconclusive`. A host or a card can still pass
-// if at most this share of its windows is undecided.
+// if at most this share of its windows is undecided, and its last window passed.
 inline constexpr double kMostUndecidedShare = 0.05;
 
 // A Tally sums up all the windows of one card, or of one host.
 struct Tally {
-  // The result is `pass` if no window failed and few enough were undecided. Otherwise it is the
-  // worst result of any window.
+  // The result is `pass` if no window failed, few enough were undecided, and the last one passed.
+  // Otherwise it is the worst result of any window.
   Result result = Result::kPass;
   size_t window = 0;      // The index of the first window that had the worst result.
   int64_t failed = 0;     // How many windows failed.
   int64_t undecided = 0;  // How many windows were undecided.
+  // `lacks_last_pass` is true if the result would be `pass` but for an undecided last window.
+  bool lacks_last_pass = false;
 };
 
 // TallyOfCard sums up the windows of history.devices[device]. A window in which the host did not
 // list that card counts as undecided.
 Tally TallyOfCard(const History& history, size_t device);
 
-// TallyOfHost sums up the host's windows. If the host has no claim, nothing says how many cards it
-// must have. In that case a window counts as undecided if it lacks a card that another window had.
+// ResultInWindow returns the host's result in one of its windows. If the host has no claim, nothing
+// says how many cards it must have. Then a window is undecided if it lacks a card that another had.
+Result ResultInWindow(const History& history, const Claim& claim, const WindowFigures& window);
+inline constexpr char kLacksCard[] = "It did not list a card that it listed in another window.";
+
+// TallyOfHost sums up the host's windows.
 Tally TallyOfHost(const History& history, const Claim& claim);
 
 }  // namespace spherepow::audit

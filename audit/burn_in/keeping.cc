@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <random>
 
+#include "absl/strings/ascii.h"
 #include "audit/burn_in/finding.h"
 #include "audit/extract.h"
 #include "audit/reasons.h"
@@ -46,6 +47,28 @@ void KeepAtRandom(KeptWindow window, int64_t most, std::vector<KeptWindow>& kept
   kept.push_back(std::move(window));
 }
 
+// Returns a warning without its figures. A card's number, as in "cuda:3", stays.
+std::string KindOfWarning(const std::string& warning) {
+  std::string kind;
+  bool after_colon = false;
+  for (const char c : warning) {
+    const bool digit = absl::ascii_isdigit(c);
+    if (!digit) after_colon = c == ':';
+    if (!digit || after_colon) kind += c;
+  }
+  return kind;
+}
+
+// Keeps the first warning of each kind. Most windows repeat a warning with slightly other figures.
+void KeepWarnings(const std::vector<std::string>& fresh, std::vector<std::string>& kept) {
+  constexpr size_t kMostWarnings = 100;
+  for (const std::string& warning : fresh) {
+    if (kept.size() < kMostWarnings &&
+        std::ranges::find(kept, KindOfWarning(warning), KindOfWarning) == kept.end())
+      kept.push_back(warning);
+  }
+}
+
 }  // namespace
 
 void AddWindow(const Audit& audit, BurnIn& burn_in) {
@@ -54,13 +77,16 @@ void AddWindow(const Audit& audit, BurnIn& burn_in) {
   burn_in.hosts.resize(audit.hosts.size());
   for (size_t i = 0; i < audit.hosts.size(); ++i) {
     BurnInHost& host = burn_in.hosts[i];
+    // A window that was cut short is often undecided, which must not count against a host.
+    if (audit.interrupted() && !IsFailure(audit.hosts[i].finding.result) && !host.kept.empty())
+      continue;
     KeptWindow window = {std::ssize(host.history.windows), false, Extract(audit, i)};
     // The figures come from the extract, so that their reasons name no other machine.
     AddWindow(window.audit, 0, host.history);
     const Tally tally = TallyOfHost(host.history, audit.hosts[i].claim);
     host.name = audit.hosts[i].name;
     host.result = tally.result;
-    host.warnings = warnings[i];
+    KeepWarnings(warnings[i], host.warnings);
     if (HasNewFailure(host.history, tally)) {
       KeepFailing(std::move(window), keeping.failing, host.kept);
     } else {

@@ -20,7 +20,8 @@ struct Keeping {
   int64_t failing;
 };
 
-// AddWindow adds a signed audit as each host's next window, and updates each host's result.
+// AddWindow adds a signed audit as each host's next window, and updates each host's result. If the
+// audit was interrupted, it is added only for a host that failed in it or has no window yet.
 void AddWindow(const Audit& audit, BurnIn& burn_in);
 
 }  // namespace spherepow::audit

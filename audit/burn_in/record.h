@@ -29,8 +29,8 @@ struct BurnInHost {
   History history = {};
   // A host has at least one kept window. The host's claim is read from there.
   std::vector<KeptWindow> kept = {};
-  // These are the warnings of the latest window. They may name other hosts, so an extract leaves
-  // them out.
+  // These are the warnings of all windows, with the first of each kind. They may name other hosts,
+  // so an extract leaves them out.
   std::vector<std::string> warnings = {};
 };
 
@@ -39,7 +39,7 @@ struct BurnIn {
   std::string signer = {};
   std::string version = {};  // The auditor's version of spherepow.
   double asked_seconds = 0;  // The value of --for.
-  double seconds = 0;        // How long the burn-in has run.
+  double seconds = 0;        // How long the burn-in has run, without times when it was suspended.
   bool finished = false;     // Whether the burn-in ran for all of asked_seconds.
   std::vector<BurnInHost> hosts = {};
   // `cut_from` is 0 in a whole record. In an extract, it is the number of hosts that the whole

@@ -34,8 +34,10 @@ struct BurnInPlan {
 absl::Duration ShortestWindow(absl::Duration length, std::span<const Host> hosts);
 
 // RunBurnIn runs windows until plan.length has passed, finishes the current window, and returns the
-// signed burn-in. It stops early if it is interrupted, or if no host could be measured in the first
-// window. An interruption before the first window gives Cancelled.
+// signed burn-in. If only that last window keeps a host from passing, it runs one more.
+//
+// It stops early if it is interrupted, if it meets an error, or if no host could be measured in the
+// first window. It then returns the windows that it has. With none, it returns the error.
 absl::StatusOr<BurnIn> RunBurnIn(BurnInPlan plan, const fleet::Fleet& fleet,
                                  const fleet::SigningKey& key);
 

@@ -94,11 +94,11 @@ void AddCard(const History& history, size_t device, HostSummary& shown) {
 }
 
 // Returns a list such as "3, 17, 18 and 9 more".
-std::string UndecidedWindows(const History& history) {
+std::string UndecidedWindows(const History& history, const Claim& claim) {
   constexpr size_t kMostListed = 8;
   std::vector<size_t> numbers;
   for (size_t w = 0; w < history.windows.size(); ++w) {
-    if (!IsDecided(history.windows[w].finding.result)) numbers.push_back(w + 1);
+    if (!IsDecided(ResultInWindow(history, claim, history.windows[w]))) numbers.push_back(w + 1);
   }
   const size_t listed = std::min(numbers.size(), kMostListed);
   return absl::StrCat(
@@ -106,20 +106,23 @@ std::string UndecidedWindows(const History& history) {
       listed < numbers.size() ? absl::StrCat(" and ", numbers.size() - listed, " more") : "");
 }
 
-std::string ExplainWindows(const History& history, const Tally& tally) {
+std::string ExplainWindows(const History& history, const Claim& claim) {
+  const Tally tally = TallyOfHost(history, claim);
   const int64_t count = std::ssize(history.windows);
   const std::string of_all = " of " + Counted(count, "window") + ".";
   std::string text = tally.failed > 0 ? absl::StrCat("It failed ", tally.failed, of_all)
                                       : absl::StrCat("It passed ", count - tally.undecided, of_all);
-  if (const std::string list = UndecidedWindows(history); !list.empty())
+  if (const std::string list = UndecidedWindows(history, claim); !list.empty())
     absl::StrAppend(&text, " The undecided windows are: ", list, ".");
   if (tally.result == Result::kPass) return text;
-  if (tally.failed == 0)
+  if (tally.lacks_last_pass) {
+    absl::StrAppend(&text, " The last window is undecided, so it cannot pass.");
+  } else if (tally.failed == 0) {
     absl::StrAppend(&text, " Over ", Percent(kMostUndecidedShare),
                     " are undecided, so it cannot pass.");
+  }
   return absl::StrCat(text, " In ", InWindow(history, tally.window), ": ",
-                      Printable(history.windows[tally.window].reason.value_or(
-                          "It did not list a card that it listed in another window.")));
+                      Printable(history.windows[tally.window].reason.value_or(kLacksCard)));
 }
 
 // Says how rare an error the burn-in would have caught, on the card that was checked least.
@@ -133,9 +136,8 @@ std::string ExplainErrors(const HostSummary& shown) {
   // Two digits are enough, and rounding down claims no more than was checked.
   const double unit = std::pow(10, std::max(0.0, std::floor(std::log10(1 / rate)) - 1));
   return absl::StrFormat(
-      " No wrong result was found. Errors in one nonce of %.0f, on any card, would have been "
-      "caught "
-      "95 times in 100.",
+      " No wrong result was found. If the prover computed each proof twice as asked, errors in one "
+      "nonce of %.0f on any card would have been caught 95 times in 100.",
       std::floor(1 / rate / unit) * unit);
 }
 
@@ -172,6 +174,11 @@ HostSummary SummariseHost(const BurnIn& burn_in, const BurnInHost& host) {
     shown.uptime += window.uptime;
     shown.doubt_seconds += window.doubt_seconds;
   }
+  if (const double measured = shown.seconds; totals.size() > 1 && measured < burn_in.seconds / 3) {
+    shown.warnings.push_back(absl::StrCat("Its rate was measured for only ",
+                                          FormatSeconds(measured), " of the burn-in's ",
+                                          FormatSeconds(burn_in.seconds), "."));
+  }
   shown.uptime /= static_cast<double>(totals.size());
   shown.host.finding = Lowest(totals, &Finding::tops);
   shown.host.finding.result = host.result;
@@ -179,8 +186,7 @@ HostSummary SummariseHost(const BurnIn& burn_in, const BurnInHost& host) {
   shown.host.cards.clear();
   for (size_t device = 0; device < history.devices.size(); ++device)
     AddCard(history, device, shown);
-  shown.reason =
-      ExplainWindows(history, TallyOfHost(history, shown.host.claim)) + ExplainErrors(shown);
+  shown.reason = ExplainWindows(history, shown.host.claim) + ExplainErrors(shown);
   return shown;
 }
 

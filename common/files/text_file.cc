@@ -62,11 +62,6 @@ absl::Status Unwritable(absl::StatusCode code, const std::string& path, const st
   return {code, absl::StrCat("cannot write ", QuotedWithoutSecrets(path), ": ", why)};
 }
 
-bool IsPipeOrDevice(const std::string& path) {
-  std::error_code ignored;
-  return fs::is_other(path, ignored);
-}
-
 // The absolute path that writing to `path` would reach.
 fs::path Destination(const std::string& path) {
   std::error_code error;
@@ -153,6 +148,11 @@ absl::StatusOr<std::string> DecodeText(std::string_view bytes) {
                         std::ranges::count(sink.text, '\n') + 1));
   }
   return std::move(sink.text);
+}
+
+bool IsPipeOrDevice(const std::string& path) {
+  std::error_code ignored;
+  return fs::is_other(path, ignored);
 }
 
 absl::Status CheckWritable(const std::string& path) {

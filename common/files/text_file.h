@@ -21,6 +21,9 @@ absl::StatusOr<std::string> ReadFile(const std::string& path, int64_t max_bytes)
 // which names the line.
 absl::StatusOr<std::string> DecodeText(std::string_view bytes);
 
+// IsPipeOrDevice returns true for a path such as /dev/stdout, whose contents cannot be replaced.
+bool IsPipeOrDevice(const std::string& path);
+
 // Call CheckWritable before long work, to learn early whether the result can be saved. It returns
 // InvalidArgument if WriteFileAtomically is sure to fail, and Unavailable if the disk is already
 // full.

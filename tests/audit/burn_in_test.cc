@@ -106,6 +106,57 @@ TEST_F(BurnIns, UndecidedWindowsDecideOnlyIfTheyAreOver5Percent) {
   EXPECT_THAT(summary_.hosts[2].reason, HasSubstr("4, 9. Over 5% are undecided"));
 }
 
+TEST_F(BurnIns, AHostThatDiesNearTheEndDoesNotPassButAnOutageThereGetsAnotherWindow) {
+  const CardBehaviour outage = {.forward = {.down_from = Seconds(2), .down_until = Seconds(19)}};
+  ProverWithCards& dies = Add("1x(5TOPS)", {{.tops = 6}});
+  ProverWithCards& returns = Add("1x(5TOPS)", {{.tops = 6}});
+  Burn(Seconds(900), [&](int64_t window) {
+    dies.Change({{.tops = 6}}, window >= 45 ? outage : CardBehaviour());
+    returns.Change({{.tops = 6}}, window == 45 ? outage : CardBehaviour());
+  });
+  EXPECT_EQ(record_.hosts[0].result, kDown);
+  EXPECT_EQ(CardResults(0), std::vector{kDown});
+  EXPECT_THAT(summary_.hosts[0].reason, HasSubstr("45, 46. The last window is undecided"));
+  EXPECT_EQ(record_.hosts[1].result, kPass);
+  EXPECT_THAT(summary_.hosts[1].reason, HasSubstr("It passed 45 of 46 windows."));
+}
+
+TEST_F(BurnIns, TimeInWhichTheAuditorWasSuspendedDoesNotCount) {
+  Add("1x(50TOPS)", {kSound});
+  Burn(Seconds(200), [&](int64_t window) {
+    if (window == 2) clock.SleepFor(absl::Hours(3));
+  });
+  EXPECT_TRUE(record_.finished);
+  EXPECT_LT(record_.seconds, 230);
+  EXPECT_GE(record_.hosts[0].history.windows.size(), 9U);
+}
+
+TEST_F(BurnIns, AWarningOfAnEarlyWindowIsKeptOnce) {
+  ProverWithCards& prover = Add("H100", Cards(1));
+  Burn(Seconds(60), [&](int64_t window) {
+    prover.Change({window == 3 ? SimulatedCard() : SimulatedCard{.name = "NVIDIA L4"}});
+  });
+  EXPECT_THAT(summary_.hosts[0].warnings, ::testing::Contains(HasSubstr("L4")).Times(1));
+}
+
+TEST_F(BurnIns, ACardKeepsItsHistoryWhenTheCardBeforeItVanishes) {
+  Add("", {kSound, kHalf});
+  Perform();
+  Host& host = audit_.hosts[0];
+  History history;
+  const auto places_with = [&](const char* first, const char* second) {
+    host.devices[0].uuid = first;
+    host.devices[1].uuid = second;
+    AddWindow(audit_, 0, history);
+    const std::vector<CardFigures>& cards = history.windows.back().cards;
+    return std::pair<int, int>(cards[0].device, cards[1].device);
+  };
+  EXPECT_EQ(places_with("a", "b"), std::pair(0, 1));
+  EXPECT_EQ(places_with("b", "c"), std::pair(1, 0));
+  EXPECT_EQ(places_with("b", "b"), std::pair(1, 0));
+  EXPECT_EQ(history.devices.size(), 2U);
+}
+
 // The card is exactly at its bar, and computes each proof twice. Each of its windows would be
 // called slow about once in 300 times if a burn-in judged it as an audit does.
 TEST_F(BurnIns, ChanceDoesNotFailACardAtItsBarInAnyNumberOfWindows) {
@@ -162,7 +213,7 @@ TEST_F(BurnIns, StatesTheSmallestRateOfErrorsThatItCatches) {
   const auto proofs = static_cast<double>(shown.host.cards[1].proofs);
   EXPECT_NEAR(*shown.notes[1].least_error_rate * proofs, 3, 1e-6);
   EXPECT_THAT(shown.reason,
-              HasSubstr(absl::StrCat("one nonce of ", std::floor(proofs / 300) * 100, ",")));
+              HasSubstr(absl::StrCat("one nonce of ", std::floor(proofs / 300) * 100, " ")));
 }
 
 TEST_F(BurnIns, WithoutAClaimADipIsAWarningAndACardThatVanishesIsUndecided) {
@@ -176,6 +227,7 @@ TEST_F(BurnIns, WithoutAClaimADipIsAWarningAndACardThatVanishesIsUndecided) {
   EXPECT_THAT(summary_.hosts[0].warnings, ::testing::Contains(HasSubstr("of its usual rate")));
   EXPECT_EQ(record_.hosts[1].result, kInconclusive);
   EXPECT_EQ(CardResults(1), std::vector({kPass, kInconclusive}));
+  EXPECT_THAT(summary_.hosts[1].reason, HasSubstr("The undecided windows are: 3, 4."));
 }
 
 TEST_F(BurnIns, AnInterruptionKeepsTheWindowsBeforeIt) {

@@ -49,6 +49,16 @@ TEST(RecordFile, NeverReplacesTheRecordOfARunThatOverlapped) {
   EXPECT_EQ(std::distance(std::filesystem::directory_iterator(dir.Path("")), {}), 2);
 }
 
+TEST(RecordFile, ACheckpointGoesToAFileButNotToADevice) {
+  const TempDir dir;
+  ASSERT_OK_AND_ASSIGN(auto file, fleet::RecordFile::Create(dir.Path("r.json")));
+  ASSERT_OK(file.Checkpoint("so far"));
+  EXPECT_EQ(dir.Read("r.json"), "so far");
+  ASSERT_OK_AND_ASSIGN(auto device, fleet::RecordFile::Create("/dev/full"));
+  EXPECT_OK(device.Checkpoint("so far"));
+  EXPECT_FALSE(device.Save("whole").ok());
+}
+
 TEST(TimeForecast, WarnsOnceAfterTheFirstBatchOfWorkThatWillBeLate) {
   const auto at = [](int seconds) { return absl::FromUnixSeconds(seconds); };
   cli::TimeForecast late(at(60), absl::Seconds(60));
