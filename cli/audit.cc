@@ -70,7 +70,7 @@ class AuditCommand final : public Command {
     if (options_.is_local()) {
       SP_ASSIGN_OR_RETURN(const auto audited,
                           engine.MakeEngineFor({"-", plan.shape, plan.profile}));
-      audits_own_processor_ = audited->info().device.ToString() == "cpu";
+      audits_own_processor_ = audited->info().device.is_host();
     }
     RaiseDescriptorLimit();
     SP_ASSIGN_OR_RETURN(fleet_, options_.is_local()
