@@ -19,6 +19,7 @@ void KeepAuditing(absl::Duration every, const std::function<void()>& audit_once,
 Summary StandingHistory::Add(const Audit& audit) {
   constexpr size_t kMostAudits = 1000;
   Summary summary = Summarise(audit);
+  summary.standing = true;
   hosts_.resize(audit.hosts.size());
   for (size_t i = 0; i < hosts_.size(); ++i) {
     std::vector<WindowFigures>& windows = hosts_[i].windows;

@@ -50,6 +50,7 @@ struct Summary {
   std::string block_hash = {};  // A burn-in leaves this empty: each window has its own hash.
   std::optional<double> burn_in_seconds = {};  // How long the burn-in ran. A single audit has none.
   bool interrupted = false;
+  bool standing = false;  // Whether this is the latest audit of a running standing audit.
   int64_t cut_from = 0;  // See Audit::cut_from.
   std::vector<HostSummary> hosts = {};
 };

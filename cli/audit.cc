@@ -118,7 +118,6 @@ class AuditCommand final : public Command {
     SP_ASSIGN_OR_RETURN(fleet::RecordFile record, OpenRecord());
     SP_ASSIGN_OR_RETURN(const audit::Audit audit, Measure());
     if (metrics != nullptr) metrics->Add(audit, absl::Now());
-    if (options_.every) output.Print("\n" + audit.window().start_time);
     return PublishResults(
         output, options_.every ? history_.Add(audit) : Summarise(audit),
         [&] { return RecordText(audit); }, record, options_.report_path);

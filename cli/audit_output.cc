@@ -39,6 +39,7 @@ absl::StatusOr<ExitStatus> PublishResults(const Output& output, const audit::Sum
     return status;
   };
   SP_RETURN_IF_ERROR(fleet::SaveAndPrint(save, [&](bool is_saved) {
+    if (summary.standing) output.Print("\n" + summary.time);
     PrintResults(output, summary, is_saved ? record.path() : planned_path);
   }));
   output.PrintWhole("to check it: " + Printable(ReplayCommand(summary, record.path())));

@@ -59,7 +59,8 @@ void SetSeconds(const Terms& terms, double length, std::span<const Assignment> p
     finished = false;
     if (entry.problem.empty()) entry.problem = "it said that it had finished, with too few proofs";
   }
-  entry.seconds = finished ? 0 : length;
+  constexpr double kOneTick = 1e-9;  // A rate needs a time above 0.
+  entry.seconds = finished ? kOneTick : length;
   for (const Assignment& prover : provers) {
     entry.seconds =
         std::max(entry.seconds, Seconds(finished ? *prover.finished : prover.last_proof));

@@ -191,7 +191,7 @@ TEST_F(Auditor, AGpuThatCannotBeUsedIsNamedAndNeitherPassesNorIsSlow) {
 }
 
 TEST_F(Auditor, AnOutageDoesNotHideThatAGpuCouldNotBeUsed) {
-  Add("a", "2xH100", 100,
+  Add("a", "2x(1330TOPS)", 100,
       {.down_from = absl::Milliseconds(1), .unusable_gpus = {"NVIDIA GPU: lost"}});
   Perform();
   EXPECT_NE(finding(0).result, kShort);

@@ -132,9 +132,10 @@ TEST_F(BurnIns, TimeInWhichTheAuditorWasSuspendedDoesNotCount) {
 }
 
 TEST_F(BurnIns, AWarningOfAnEarlyWindowIsKeptOnce) {
+  plan_.memory.wanted = true;
   ProverWithCards& prover = Add("H100", Cards(1));
-  Burn(Seconds(60), [&](int64_t window) {
-    prover.Change({window == 3 ? SimulatedCard() : SimulatedCard{.name = "NVIDIA L4"}});
+  Burn(Seconds(80), [&](int64_t window) {
+    prover.Change({window >= 3 ? SimulatedCard() : SimulatedCard{.name = "NVIDIA L4"}});
   });
   EXPECT_THAT(summary_.hosts[0].warnings, ::testing::Contains(HasSubstr("L4")).Times(1));
 }
@@ -203,7 +204,7 @@ TEST_F(BurnIns, ACardThatSpoilsOneNonceIn1000IsFaulty) {
   Burn(Seconds(60));
   EXPECT_EQ(CardResults(0), std::vector{kFaulty});
   EXPECT_THAT(summary_.hosts[0].reason,
-              AllOf(HasSubstr("recheck"), Not(HasSubstr("No wrong result"))));
+              AllOf(HasSubstr("failed a check"), Not(HasSubstr("No wrong result"))));
 }
 
 TEST_F(BurnIns, StatesTheSmallestRateOfErrorsThatItCatches) {

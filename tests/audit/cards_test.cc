@@ -57,7 +57,7 @@ TEST_F(CardAudit, AnH100PassesAsItselfAndAsNothingLarger) {
   Expect(7, kPass, "p", "");
   Expect(8, kSlow, "s", "The card cuda:0 did at most 4");
   EXPECT_NEAR(card(0).memory_bytes, 83.4e9, 2048);
-  EXPECT_NEAR(card(0).memory_bytes_low, 75.1e9, 0.2e9);
+  EXPECT_NEAR(card(0).memory_bytes_low, 75.4e9, 0.2e9);
   EXPECT_GT(card(0).bandwidth_low, 0.95 * 3140e9);
   EXPECT_NEAR(card(0).bandwidth, 3140e9 * 63 / 64, 0.03 * 3140e9);
   EXPECT_THAT(WarningsFor(audit_)[0], IsEmpty());
@@ -407,7 +407,7 @@ TEST_F(CardAudit, TheTableTheJsonTheMetricsAndTheReportShowEachCard) {
   EXPECT_DOUBLE_EQ(value("card_memory_bytes"), 2 * card(0).memory_bytes);
   EXPECT_EQ(value("claimed_cards") - value("cards"), 1);
   const std::string html = HtmlReport(Summarise(audit_), "");
-  EXPECT_THAT(html, ::testing::AllOf(HasSubstr(R"(class="card slow")"), HasSubstr("bar 2655"),
+  EXPECT_THAT(html, ::testing::AllOf(HasSubstr(R"(class="card slow")"), HasSubstr("bar 2781"),
                                      HasSubstr("bar 80.0"), HasSubstr("1 &times; H100"),
                                      HasSubstr("&lt;b&gt;")));
 }

@@ -54,7 +54,7 @@ TEST_F(Dispute, AnExtractThatIsChangedDoesNotReplay) {
 
 TEST_F(Dispute, EachResultButAPassSaysWhatToDoNext) {
   Add("H100", Cards(1));
-  Add("H100", {{.fakes_proofs = true}});
+  Add("2xH100", {{}, {.fakes_proofs = true}});
   Add("H200", Cards(1));
   Add("H100", {{.obstacle = Obstacle::kOccupied}});
   Add("H100", {{.faulty = true}});
