@@ -1,4 +1,5 @@
-// The flags of `spherepow audit`, and the plan and the fleet that they describe.
+// AuditOptions holds the flags of `spherepow audit`, which checks that GPUs deliver what is claimed
+// for them (docs/audit.md). The flags give the audit's plan and its list of hosts.
 #pragma once
 
 #include <optional>
@@ -12,21 +13,24 @@ namespace spherepow::cli {
 struct AuditOptions {
   void AddTo(Options options);
 
-  // Check validates the flags that an audit and a replay both take.
+  // Check validates the flags that apply both to a new audit and to --replay, which checks the
+  // record of an earlier audit.
   absl::Status Check() const;
 
-  // CompletePlan validates the flags that only an audit takes, and fills in `plan` and `listing`.
-  // It contacts no host.
+  // CompletePlan validates the flags that apply only to a new audit, and fills in `plan` and
+  // `listing`. It contacts no host.
   absl::Status CompletePlan();
 
-  // FitWindowToBurnIn lengthens the window if a long burn-in would have too many windows for its
-  // record. If the user chose that short window with --seconds, it returns an error instead.
+  // A burn-in (--for) is a series of audits, each of which measures the GPUs for one window of
+  // time. Its record has room for a limited number of windows. FitWindowToBurnIn lengthens the
+  // window if there would be too many. If the user set the window with --seconds, it returns an
+  // error instead.
   absl::Status FitWindowToBurnIn();
 
-  // OpenVerifier chooses the verifier. When other hosts are audited, the engine's options (such as
-  // --device) choose the device that verifies. The default is the CPU, since this machine's GPU may
-  // be among the hosts. When `auditing_this_machine` is true, those options choose the audited
-  // device instead, and do not choose the verifier.
+  // OpenVerifier chooses the verifier, which recomputes a sample of the hosts' proofs. When other
+  // hosts are audited, options such as --device choose the verifier's device. The default is the
+  // CPU, since this machine's GPU may be among the hosts. When `auditing_this_machine` is true,
+  // those options apply to the audited device and not to the verifier.
   absl::StatusOr<ChosenVerifier> OpenVerifier(bool auditing_this_machine) const;
 
   bool is_local() const { return !driving.has_hosts() && driving.fleet_path.empty(); }

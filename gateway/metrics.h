@@ -1,4 +1,4 @@
-// The gateway's own series on /metrics.
+// These functions write the gateway's Prometheus metrics for /metrics (docs/metrics.md).
 #pragma once
 
 #include "common/http/metrics.h"
@@ -8,6 +8,7 @@
 namespace spherepow::gateway {
 
 void WriteGatewayMetrics(Context& context, MetricWriter& writer);
+// WritePeerMetrics writes whether `peer`, which is the gateway's prover or its verifier, is up.
 void WritePeerMetrics(const Peer& peer, MetricWriter& writer);
 
 }  // namespace spherepow::gateway

@@ -1,4 +1,5 @@
-// One device's nonces, from when it takes them until their results may count.
+// A Backlog tracks one device's nonces (the numbered inputs that it tries) until their results can
+// be trusted. A nonce's result is a distance, and a nonce with a small distance is a proof.
 #pragma once
 
 #include <cstdint>
@@ -12,27 +13,30 @@
 
 namespace spherepow {
 
-// A result is ready when the device has passed a check since, and, if it is a proof that is to be
-// rechecked, when a second computation has given the same bits. That one rides in a later batch.
-// Results become ready in the order in which their nonces were added. Not thread-safe.
+// A result is ready once the device has passed a health check after computing it. If proofs are
+// rechecked, a proof is also computed again in a later batch, and the two distances must be equal.
+// Results become ready in the order in which their nonces were added. A Backlog is not thread-safe.
 class Backlog {
  public:
-  // Distances below `recheck_below` are computed twice; with 0, none is.
+  // A nonce is rechecked if its distance is below `recheck_below`. Pass 0 to recheck nothing.
   explicit Backlog(double recheck_below) : recheck_below_(recheck_below) {}
 
   void Add(std::span<const int64_t> nonces);
-  // Forgets the nonces that have no result yet, but not the rechecks. Add nothing after it.
+  // DropUncomputed forgets the nonces that have no result yet. It keeps the rechecks that are
+  // waiting. Do not call Add afterwards.
   void DropUncomputed();
 
-  // How many computations are waiting, and up to `count` of their nonces from `offset` on.
+  // `waiting` returns the length of the queue of computations, which includes rechecks.
   int64_t waiting() const { return std::ssize(waiting_); }
+  // Peek returns up to `count` nonces of that queue, beginning at `offset`.
   std::vector<int64_t> Peek(int64_t offset, int64_t count) const;
 
-  // Takes the results of the first computations, and returns how many were not rechecks. DataLoss
-  // if a recheck differs.
+  // Record takes the distances of the computations at the front of the queue, and returns how many
+  // of them were not rechecks. It returns DataLoss if a recheck gave a different distance.
   absl::StatusOr<int64_t> Record(std::span<const double> distances);
   void NoteCheckPassed() { checked_ = taken_ + std::ssize(results_); }
 
+  // TakeReady removes and returns the results that are ready, whether or not they are proofs.
   std::vector<Proof> TakeReady();
 
  private:
@@ -44,7 +48,7 @@ class Backlog {
   const double recheck_below_;
   std::deque<Computation> waiting_;
   std::vector<Proof> results_;
-  // These count results from the very first.
+  // The next three members refer to results by number, where the first result ever recorded is 0.
   int64_t taken_ = 0;
   int64_t checked_ = 0;
   std::deque<int64_t> unconfirmed_;

@@ -1,4 +1,6 @@
-// Carries out a prover's starts and stops, and commits its devices' work.
+// The Coordinator starts and stops a prover's rounds. A round is one search for proofs, and each
+// device has a Worker that takes part in it. The coordinator also commits the workers' results,
+// which means that it writes them to the journal, the prover's file on disk.
 #pragma once
 
 #include <atomic>
@@ -19,32 +21,35 @@ inline absl::Status ProverShuttingDown() {
   return absl::UnavailableError("the prover is shutting down");
 }
 
-// Start and Stop only record what is wanted. The coordinator's thread then waits for the running
-// search to end, commits what that found, and gives the workers the next. Thread-safe.
+// Start and Stop only record the request. The coordinator's own thread then waits for the running
+// search to end, commits its results, and gives the workers the next search. A Coordinator is
+// thread-safe.
 class Coordinator {
  public:
-  // The journal must outlive it.
+  // `journal` must outlive the coordinator.
   Coordinator(const std::vector<std::shared_ptr<Engine>>& engines, const ProverOptions& options,
               std::string arithmetic, Journal& journal);
   ~Coordinator() { Drain(); }
 
-  // Call it first. Resumes the round that was running when the journal was closed.
-  // ResourceExhausted if the system has no threads.
+  // StartThreads must be called before any other method. It resumes the round that was running when
+  // the journal was closed. It returns ResourceExhausted if a thread cannot be started.
   absl::Status StartThreads();
 
-  // Makes the round the current one, and returns its id. Of `request`, it reads the round,
-  // load_only, keep_later_round, recheck and the duration.
+  // Start makes the request's round the current one, and returns its id. It uses only these fields
+  // of `request`: round, load_only, keep_later_round, recheck and duration.
   absl::StatusOr<std::string> Start(const StartRequest& request, const NonceSplit& split);
-  // Has no effect on a round other than the current one. An empty id means the round that is
-  // current after any start in progress. Returns the id that it took.
+  // Stop stops the round if it is the current one, and returns the round's id. An empty `round_id`
+  // means the current round. If a Start is in progress, Stop waits for it first.
   absl::StatusOr<std::string> Stop(std::string round_id);
-  // Ends the search, commits its work and returns. The journal still says that the round runs.
+  // Drain ends the search and commits its results, for a shutdown. The journal still marks the
+  // round as running, so that the round resumes after a restart.
   void Drain();
 
-  // Fills in the phase, the problem, the rate and the times of the round `status.id`. It does not
-  // know whether the round has finished.
+  // Describe fills in the phase, the problem, the faults, the rate and the times of the round
+  // `status.id`. It never sets Phase::kFinished, because the caller works that out from the
+  // journal.
   void Describe(RoundStatus& status) const;
-  std::string current_round_id() const;  // Empty before the first round.
+  std::string current_round_id() const;  // The id is empty before the first round.
   absl::Status Readiness() const;
   const Supervisor& supervisor() const { return *supervisor_; }
   std::vector<std::shared_ptr<SupervisedDevice>> devices() const {
@@ -53,18 +58,18 @@ class Coordinator {
   std::vector<WorkerReport> reports() const;
   int64_t journal_errors() const { return journal_errors_; }
   bool drained() const { return drained_; }
-  // Notified after every commit and every change of the state.
+  // `news` is notified after every commit and every change of state.
   const Wakeup& news() const { return news_; }
 
  private:
-  // Of the current round. Start enters kStarting, and Stop or the time limit enters kStopping, from
-  // any state. The thread makes all other changes.
+  // State is the state of the current round. Start sets kStarting. Stop, or the end of the round's
+  // time limit, sets kStopping. The coordinator's thread makes all other changes.
   enum class State {
-    kStarting,  // Until the earlier search has ended; then kRunning.
+    kStarting,  // The earlier search has not ended yet. kRunning follows.
     kRunning,
-    kPaused,    // Until the journal can be written again.
-    kFailed,    // Until a device can work on the round again.
-    kStopping,  // Until the search has ended and the models are freed; then kStopped.
+    kPaused,    // The journal cannot be written at present.
+    kFailed,    // No device can work on the round at present.
+    kStopping,  // The search is ending, and the models are being freed. kStopped follows.
     kStopped,
   };
 
@@ -73,7 +78,7 @@ class Coordinator {
   void StopIfOverdue() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void RecordStop() ABSL_EXCLUSIVE_LOCKS_REQUIRED(request_mutex_);
 
-  // These run on the coordinator's thread. Step returns when it is due again, if ever.
+  // These methods run on the coordinator's thread. Step returns the time at which it must next run.
   void Run();
   absl::Time Step();
   absl::Status Commit(Search& search);
@@ -83,24 +88,31 @@ class Coordinator {
   const Clock& clock_;
   const std::string arithmetic_;
   Journal& journal_;
-  const std::shared_ptr<Wakeup> changed_ = std::make_shared<Wakeup>();  // Wakes the thread.
+  // `changed_` wakes the coordinator's thread.
+  const std::shared_ptr<Wakeup> changed_ = std::make_shared<Wakeup>();
   Wakeup news_;
   std::vector<std::shared_ptr<Worker>> workers_;
   std::optional<Supervisor> supervisor_;
   std::atomic<int64_t> journal_errors_ = 0;
   std::atomic<bool> drained_ = false;
 
-  Mutex request_mutex_;  // Keeps starts and stops in the same order here and in the journal.
-  mutable Mutex mutex_;  // Never held while the disk is used. Taken before a worker's.
-  // The counts and ranges of this record are not kept up to date. Past its time limit its intent is
-  // kStop, while the journal keeps the intent of its start.
+  // `request_mutex_` makes starts and stops reach the journal in the order in which they take
+  // effect.
+  Mutex request_mutex_;
+  // `mutex_` is never held during disk access. Lock it before a worker's mutex.
+  mutable Mutex mutex_;
+  // `current_` is the current round. Its counts and ranges are not kept up to date. When the time
+  // limit passes, `current_.intent` becomes kStop, but the intent in the journal does not change.
   RoundRecord current_ ABSL_GUARDED_BY(mutex_);
   State state_ ABSL_GUARDED_BY(mutex_) = State::kStopped;
-  std::string problem_ ABSL_GUARDED_BY(mutex_);       // Why the round is paused or has failed.
-  std::string stop_problem_ ABSL_GUARDED_BY(mutex_);  // Why the journal lacks the round's stop.
+  // `problem_` says why the round is paused or has failed.
+  std::string problem_ ABSL_GUARDED_BY(mutex_);
+  // `stop_problem_` says why the round's stop could not be written to the journal.
+  std::string stop_problem_ ABSL_GUARDED_BY(mutex_);
   std::optional<absl::Time> start_time_ ABSL_GUARDED_BY(mutex_);
-  std::string searched_id_ ABSL_GUARDED_BY(mutex_);  // The round of the workers' latest search.
-  std::shared_ptr<Search> search_ ABSL_GUARDED_BY(mutex_);  // What the workers have.
+  // `searched_id_` is the id of the round that the workers were given last.
+  std::string searched_id_ ABSL_GUARDED_BY(mutex_);
+  std::shared_ptr<Search> search_ ABSL_GUARDED_BY(mutex_);  // The workers have this search now.
   bool draining_ ABSL_GUARDED_BY(mutex_) = false;
 
   std::once_flag joined_;

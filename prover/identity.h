@@ -1,4 +1,4 @@
-// Who a prover is (docs/operations.md).
+// A prover has an id, by which clients tell it from other provers (docs/operations.md).
 #pragma once
 
 #include <string>
@@ -10,13 +10,16 @@ namespace spherepow {
 // HostName gives the name that this machine gives itself, as valid UTF-8.
 std::string HostName();
 
-// What tells this machine from a clone of its disk, and lasts through a reboot: its host name, its
-// machine id and the addresses of its network cards. A test can give another `root` folder.
+// MachineMark returns a text that identifies this machine. It contains the host name, the machine
+// id and the addresses of the network cards. So it survives a reboot, but differs on a clone of the
+// disk. A test can pass a `root` folder from which the system's files are read.
 std::string MachineMark(const std::string& root = "");
 
-// The id stays the same for as long as `folder` lasts in its place on `machine`. A copy of the
-// folder has another, and so has a clone of the whole disk. The caller must hold the folder's
-// journal. With an empty `folder`, or a full disk, the id is a fresh one.
+// ProverId returns the id of the prover whose data is in `folder`. The id stays the same across
+// restarts. It changes if the folder is moved or copied, or if `machine` changes. If `folder` is
+// empty or the id cannot be saved, each call returns a new random id.
+//
+// The caller must already have opened the folder's Journal, which keeps other provers out.
 absl::StatusOr<std::string> ProverId(const std::string& folder,
                                      const std::string& machine = MachineMark());
 

@@ -1,4 +1,6 @@
-// The prover's memory on disk: its recent rounds, their finished ranges and their proofs.
+// The journal is the file in which a prover saves its recent rounds, so that it can resume after a
+// crash. A round is one search through numbered inputs (nonces) for the few that pass (proofs). For
+// each round, the journal has the proofs and the ranges of nonces that are finished.
 #pragma once
 
 #include <cstdint>
@@ -17,33 +19,35 @@ namespace spherepow {
 
 inline constexpr char kJournalFile[] = "journal.sqlite3";
 
-// What was last asked of a round. The numbers are stored.
+// An Intent is what a client last asked the prover to do with a round. The journal stores these
+// numbers, so they must not change.
 enum class Intent { kStop = 0, kLoad = 1, kSearch = 2 };
 
-// When a round stops by itself. Both values are stored in nanoseconds.
+// A TimeLimit says when a round stops by itself. Both values are stored in nanoseconds.
 struct TimeLimit {
-  absl::Duration duration;  // What its start asked for.
-  absl::Time end;           // The time of day at which that is over.
+  absl::Duration duration;  // The start request asked for this duration.
+  absl::Time end;           // The duration is over at this time.
 
   friend bool operator==(const TimeLimit&, const TimeLimit&) = default;
 };
 
 struct RoundRecord {
   std::string id;
-  int64_t number = 0;   // What its proofs and ranges are filed under.
-  int64_t started = 0;  // Highest for the round that was started last.
+  int64_t number = 0;   // The round's proofs and ranges are stored under this number.
+  int64_t started = 0;  // The round that was started last has the highest value.
   Round round;
   std::string arithmetic;
   NonceSplit split;
-  Intent intent = Intent::kStop;        // Only that of the round started last means anything.
-  std::optional<TimeLimit> time_limit;  // A round past its end keeps its intent, but does not run.
-  bool recheck = false;                 // Whether its last start asked for each proof twice.
+  Intent intent = Intent::kStop;  // `intent` matters only for the round that was started last.
+  // A round does not run after its time limit, whatever its `intent` says.
+  std::optional<TimeLimit> time_limit;
+  bool recheck = false;  // If true, each proof is computed twice.
   int64_t nonces_checked = 0;
   int64_t proofs = 0;
   FinishedRanges finished;
 };
 
-// Proofs, each with the number of the device that found it.
+// FoundProofs lists proofs, and the number of the device that found each one.
 struct FoundProofs {
   std::vector<Proof> proofs = {};
   std::vector<uint32_t> devices = {};
@@ -51,36 +55,39 @@ struct FoundProofs {
   friend bool operator==(const FoundProofs&, const FoundProofs&) = default;
 };
 
-// Work that is committed as one.
+// A Progress is the work that one call of Journal::Commit saves.
 struct Progress {
   NodeNonces node = {};
-  IntervalSet finished = {};  // All that is finished under that split, old and new.
+  // `finished` covers all the finished nonces of `node`, including those of earlier commits.
+  IntervalSet finished = {};
   int64_t new_nonces = 0;
   FoundProofs found = {};
 };
 
-// Thread-safe. A change is on the disk when its call returns OK, and has no effect otherwise.
-// Errors name the file.
+// A Journal is thread-safe. If a call returns OK, its change is on the disk. Otherwise nothing has
+// changed. Error messages name the file. A method that takes a round's id returns NotFound if the
+// id is unknown.
 class Journal {
  public:
-  // Makes the folder and the file if need be, and holds the file until it is destroyed. A file that
-  // is newer, damaged or held already is refused and left as it is. With an empty `folder` the
-  // journal is in memory.
+  // Open opens the journal in `folder`, and creates the folder and the file if necessary. The file
+  // stays locked until the Journal is destroyed. Open refuses a file that is damaged, locked or
+  // from a newer version, and leaves it unchanged. If `folder` is empty, the journal is in memory.
   static absl::StatusOr<std::unique_ptr<Journal>> Open(const std::string& folder, int keep_rounds);
 
-  // Makes this round the one started last, with a fresh id if it is new. Then only the
-  // `keep_rounds` rounds that were started last remain.
+  // Start records that the round has been started, and gives it an id if it is new. It then deletes
+  // all but the `keep_rounds` rounds that were started most recently.
   absl::StatusOr<RoundRecord> Start(const Round& round, const std::string& arithmetic,
                                     const NonceSplit& split, Intent intent,
                                     std::optional<TimeLimit> time_limit = {}, bool recheck = false);
   absl::Status Stop(const std::string& id);
   absl::Status Commit(const std::string& id, const Progress& progress);
 
-  // These two never wait for the disk. An unknown id is NotFound, here and above.
+  // Find and Latest never wait for the disk. Latest returns the round that was started last.
   absl::StatusOr<RoundRecord> Find(const std::string& id) const;
   std::optional<RoundRecord> Latest() const;
 
-  // Exactly `count` proofs from `position` on, in the order of their commits.
+  // ReadProofs returns exactly `count` proofs, beginning at `position`. The proofs are in the order
+  // in which they were committed.
   absl::StatusOr<FoundProofs> ReadProofs(const std::string& id, int64_t position, int64_t count);
 
  private:

@@ -1,4 +1,6 @@
-// Commits and opens a round's proofs from the prover's journal (protocol §12).
+// JournalTrees builds Merkle trees over the proofs that a prover has saved for a round
+// (docs/protocol.md §12). It serves the calls CommitProofs and OpenProofs, whose errors are listed
+// in prover.proto.
 #pragma once
 
 #include <cstdint>
@@ -11,21 +13,24 @@
 
 namespace spherepow {
 
-// A round's proofs are only ever appended, so a root of count n is that of its first n proofs, and
-// nothing more needs storing. prover.proto gives the errors. Thread-safe.
+// The trees are not stored. A round's list of proofs only grows, so a tree of n proofs can always
+// be built again from the first n. JournalTrees is thread-safe.
 class JournalTrees {
  public:
-  // `prover` must outlive it.
+  // `prover` must outlive this object.
   explicit JournalTrees(ProverApi& prover) : prover_(prover) {}
 
+  // Commit returns the root of the tree of the round's proofs so far, and their count.
   absl::StatusOr<TreeHead> Commit(const std::string& round_id, const CancelCheck& cancelled);
+  // Open returns the sample of proofs that `seed` selects from the tree `head`. Each proof comes
+  // with the hashes that connect it to the root.
   absl::StatusOr<std::vector<Opening>> Open(const std::string& round_id, const TreeHead& head,
                                             const std::string& seed, int64_t sample_size,
                                             const CancelCheck& cancelled);
 
  private:
   ProverApi& prover_;
-  Mutex one_at_a_time_;  // A call holds up to 100 MB of proofs.
+  Mutex one_at_a_time_;  // Calls take turns, because each may hold 100 MB of proofs.
 };
 
 }  // namespace spherepow

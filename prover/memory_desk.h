@@ -1,4 +1,6 @@
-// Answers a prover's calls for the proof of memory, and borrows its devices for them.
+// A MemoryDesk answers a prover's two calls for the proof of memory (docs/memory.md). BeginHold has
+// each device fill its memory with a data set and keep it there, which is called a hold. BeginWalk
+// then has the devices read their data sets, to prove that they have them.
 #pragma once
 
 #include <memory>
@@ -11,21 +13,22 @@
 
 namespace spherepow {
 
-// A desk has one hold at a time. It must outlive its calls. Thread-safe.
+// A MemoryDesk allows one hold at a time. It is thread-safe, and must outlive its calls.
 class MemoryDesk {
  public:
   MemoryDesk(std::vector<std::shared_ptr<SupervisedDevice>> devices, ProverOptions options)
       : devices_(std::move(devices)), options_(std::move(options)) {}
 
-  // The hold ends when its call is destroyed, at the latest.
+  // Destroying the call that BeginHold returns ends the hold, if it has not ended already.
   Call<HoldReply> BeginHold(const HoldRequest& request);
   Call<WalkReply> BeginWalk(const WalkRequest& request);
 
-  // Ends the hold, if there is one. Its calls fail with `why`.
+  // End ends the current hold, if there is one. The hold's calls then fail with `why`.
   void End(const absl::Status& why);
 
  private:
-  // Lends the hold each device that is in service and not yet `lent`, and excuses the unfit ones.
+  // Lend gives the hold each healthy device that it does not have yet, and marks those in `lent`.
+  // It also tells the hold which devices cannot take part.
   void Lend(const std::shared_ptr<MemoryHold>& hold, std::vector<bool>& lent) const;
 
   const std::vector<std::shared_ptr<SupervisedDevice>> devices_;

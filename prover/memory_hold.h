@@ -1,5 +1,6 @@
-// One proof of memory on a prover: its devices make their data sets, hold them, and walk one chain
-// (docs/memory.md).
+// A MemoryHold is one proof of memory on a prover (docs/memory.md). Each device fills its memory
+// with a data set, and holds it there. The devices then walk a chain: they do random reads from
+// their data sets together, in short steps called links.
 #pragma once
 
 #include <atomic>
@@ -18,56 +19,66 @@
 
 namespace spherepow {
 
-// A hold has no thread: each device's own runs Serve. Devices are numbered as the prover lists
-// them, and cards as the plan does, which leaves out the devices without a data set. Thread-safe.
+// A MemoryHold is thread-safe. It starts no thread, since each device's own thread calls Serve.
+//
+// A `device` argument is an index into all of the prover's devices. A `card` argument counts only
+// the devices that take part. For example, if device 0 drops out, device 1 becomes card 0.
 class MemoryHold {
  public:
   using OpenWalker = std::function<absl::StatusOr<std::unique_ptr<memory::Walker>>()>;
 
-  // A `memory_limit` above 0 bounds each data set. The clock must outlive the hold.
+  // `memory_limit` is the largest size of a data set in bytes, or 0 for no limit. `clock` must
+  // outlive the hold.
   MemoryHold(std::string id, HoldRequest request, size_t devices, int64_t memory_limit,
              const Clock& clock);
 
   const std::string& id() const { return id_; }
-  // Notified whenever a device is ready or leaves, and when the hold ends.
+  // `news` is notified whenever a device becomes ready or leaves, and when the hold ends.
   const Wakeup& news() const { return news_; }
 
-  // For the devices.
+  // The next two methods are for the devices.
 
-  // Serve returns when the hold has ended or the device can take no part, and has freed the data
-  // set by then. An error is a fault of the device.
+  // Serve does one device's part of the proof. It returns when the hold has ended or the device
+  // cannot take part, and it frees the data set first. An error means that the device is faulty.
   absl::Status Serve(size_t device, const OpenWalker& open, Watchdog& watchdog);
-  // Notes that a device takes no part, or no further part. Only the first cause is kept.
+  // Excuse drops a device from the proof, and records why. Only the first reason is kept.
   void Excuse(size_t device, Obstacle obstacle, std::string_view problem);
 
-  // For the calls.
+  // The remaining methods serve the client's calls.
 
-  // What each device holds, once every device has its data set or is excused.
+  // Held returns what each device holds. It returns std::nullopt until every device has made its
+  // data set or has been excused.
   std::optional<std::vector<HeldMemory>> Held() const;
-  // Starts the chain. FailedPrecondition unless the data sets are held and have not been walked.
+  // Walk starts the chain. It returns FailedPrecondition if the data sets are not ready, if the
+  // chain was already started, or if the hold has ended.
   absl::Status Walk(const WalkRequest& request);
-  // The next few links from `first` on, in a chain that has been started.
+  // Links returns the next few finished links, beginning at link `first`. Call it only after Walk
+  // has succeeded.
   WalkReply Links(size_t first) const;
 
-  // Makes every device leave. `why` is OK if the hold has run its course. The first call decides.
+  // End ends the hold, and makes every device leave. `why` is OK for a normal end. If End is called
+  // twice, the first `why` is kept.
   void End(const absl::Status& why);
-  // Why the hold has ended, if it has. It ends by itself when its time is up.
+  // `outcome` returns why the hold ended, or std::nullopt if it has not ended. A hold also ends by
+  // itself when its duration is over.
   std::optional<absl::Status> outcome() const;
-  // Whether every device has left, so that the chain has all its links and the memory is free.
+  // `deserted` is true once every device has left. No more links can then arrive, and the memory is
+  // free.
   bool deserted() const;
 
  private:
   struct Part {
     HeldMemory held = {};
-    std::optional<size_t> made_as = {};  // The card as which its data set was made.
+    std::optional<size_t> made_as = {};  // The data set was made for this card number.
     bool serving = false;
   };
 
   absl::Status TakePart(size_t device, const OpenWalker& open, Watchdog& watchdog);
   absl::StatusOr<int64_t> ItemsFor(size_t device, const memory::Walker& walker);
-  // AwaitChain returns null if the hold ends, or the device's number as a card changes, first.
+  // AwaitChain waits for Walk to start the chain. It returns null if the hold ends first, or if the
+  // device's card number changes.
   std::shared_ptr<memory::Chain> AwaitChain(size_t device, size_t card) const;
-  // Whether the device should go on as this card.
+  // IsWanted is true while the hold goes on and `device` still has the number `card`.
   bool IsWanted(size_t device, size_t card) const;
 
   size_t CardOf(size_t device) const ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
@@ -79,7 +90,8 @@ class MemoryHold {
   const int64_t memory_limit_;
   const Clock& clock_;
   Wakeup news_;
-  std::atomic<bool> abandoned_ = false;  // Whether End got an error, which cuts a recheck short.
+  // End sets `abandoned_` when it gets an error. The devices then stop rechecking their proofs.
+  std::atomic<bool> abandoned_ = false;
 
   mutable Mutex mutex_;
   std::vector<Part> parts_ ABSL_GUARDED_BY(mutex_);

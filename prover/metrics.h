@@ -1,4 +1,4 @@
-// The prover's series (docs/metrics.md).
+// WriteProverMetrics writes a prover's Prometheus metrics (docs/metrics.md).
 #pragma once
 
 #include "common/http/metrics.h"

@@ -1,4 +1,8 @@
-// Which of a node's nonces are finished, and which come next.
+// These types track which nonces (the numbered inputs of a round) a prover has finished, and which
+// it tries next.
+//
+// Several provers can share a round. A split gives one prover the nonces node_id + node_count * x,
+// and x is called the nonce's index. A round can be restarted with a different split.
 #pragma once
 
 #include <boost/icl/interval_set.hpp>
@@ -10,27 +14,30 @@
 
 namespace spherepow {
 
-// An interval of indices leaves out its upper end. A set takes memory only for each run of them.
+// An Interval of indices excludes its upper end. An IntervalSet stores consecutive indices as one
+// interval, so it stays small.
 using Interval = boost::icl::right_open_interval<int64_t>;
 using IntervalSet = boost::icl::interval_set<int64_t, std::less, Interval>;
 
-// The indices finished under each split that a round has had. Two splits may share nonces.
+// FinishedRanges maps each split that a round has had to the indices that were finished under it.
+// Two splits may share nonces.
 using FinishedRanges = std::map<NodeNonces, IntervalSet>;
 
-// Hands out each nonce of a split that is not finished under any, lowest first. Not thread-safe.
+// A NonceQueue hands out the nonces of one split, the lowest first. It skips the nonces that are
+// already finished under any split. It is not thread-safe.
 class NonceQueue {
  public:
   NonceQueue(const NonceSplit& split, FinishedRanges finished);
 
-  // Fewer than `count` only if no more are left. A nonce that was finished under another split
-  // becomes finished under this one as the queue passes it.
+  // Take returns the next `count` nonces, or all that are left if there are fewer. When it skips a
+  // nonce that was finished under another split, it marks that nonce as finished under this one.
   std::vector<int64_t> Take(int64_t count);
 
-  // These two are for a nonce that was taken.
+  // GiveBack and Finish need a nonce that Take has returned.
   void GiveBack(int64_t nonce);
   void Finish(int64_t nonce) { finished_.add(*split_.node.IndexOf(nonce)); }
 
-  // How many nonces are neither taken nor finished under this split.
+  // `waiting` returns how many nonces of this split are neither taken nor finished.
   int64_t waiting() const { return waiting_count_; }
   const IntervalSet& finished() const { return finished_; }
 
@@ -41,7 +48,8 @@ class NonceQueue {
   IntervalSet finished_;
   FinishedRanges others_;
   IntervalSet waiting_;
-  int64_t waiting_count_ = boost::icl::length(waiting_);  // The set would count run by run.
+  // The count is cached, because computing it would visit every interval of `waiting_`.
+  int64_t waiting_count_ = boost::icl::length(waiting_);
 };
 
 }  // namespace spherepow

@@ -1,4 +1,4 @@
-// How a prover is set up.
+// ProverOptions holds the settings of a prover, the service that searches for proofs.
 #pragma once
 
 #include <functional>
@@ -15,22 +15,29 @@
 namespace spherepow {
 
 struct ProverOptions {
-  std::string data_dir = {};  // Empty: the journal is in memory, and ends with the prover.
+  // `data_dir` is the folder of the journal, in which the prover saves its work. If it is empty,
+  // the journal is in memory, and is lost when the prover exits.
+  std::string data_dir = {};
   int keep_rounds = 16;
-  NodeNonces node = {};  // For a start that names none.
+  // `node` is this prover's share of the work, if the start request does not give one.
+  NodeNonces node = {};
   LoadOptions load = {};
-  bool recheck = false;        // Compute every proof twice.
-  bool allow_inexact = false;  // Take engines whose bits nobody can reproduce.
+  bool recheck = false;  // If true, every proof is computed twice.
+  // If true, engines whose results cannot be reproduced bit for bit are allowed.
+  bool allow_inexact = false;
 
-  // How much work a device does between two checks of itself, and so between two commits.
+  // A device checks its own health after this much work. Its results are saved only after a check.
   absl::Duration check_interval = kCheckInterval;
-  // How long the batch in hand may go on after a stop.
+  // After a stop, a device has this long to finish its current batch.
   absl::Duration batch_grace = absl::Seconds(2);
-  // How long the closing check, which lets the last work count, may go on after a stop.
+  // After a stop, a device has this long to finish its last health check. Without that check, its
+  // last results are dropped.
   absl::Duration stop_timeout = absl::Seconds(60);
-  // The GPUs that the choice of engines has passed over, each with its cause, for the status.
+  // `unusable_gpus` names each GPU that the prover cannot use, with the reason. The prover only
+  // reports the list in its status.
   std::vector<std::string> unusable_gpus = {};
-  int threads = 0;  // The threads of a CPU's proof of memory, or 0 for one on each usable core.
+  // A proof of memory on the CPU uses this many threads. 0 means one for each usable core.
+  int threads = 0;
   std::function<absl::StatusOr<std::unique_ptr<memory::Walker>>(const DeviceId&, int threads)>
       open_walker = memory::OpenWalker;
   HardwareReader::Ask read_hardware = ReadHardware;

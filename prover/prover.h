@@ -1,4 +1,5 @@
-// The prover's core: rounds, devices and the journal, without gRPC.
+// Prover is the core of the prover service, without gRPC. It runs one round (a search for proofs)
+// at a time on its devices, and saves the results in a file called the journal.
 #pragma once
 
 #include <deque>
@@ -14,16 +15,18 @@
 
 namespace spherepow {
 
-// Checks the calls, passes starts and stops to the coordinator, and reads their results from the
-// journal. A process may hold any number of provers, which may share engines.
+// A Prover validates each request, passes starts and stops to its Coordinator, and reads the
+// results from the journal. A process may have any number of provers, and they may share engines.
 class Prover final : public ProverApi {
  public:
-  // One engine for each device. Opens the journal, and resumes the round that was running when it
-  // was last closed. The self-tests run after it returns.
+  // Open opens the journal, and resumes the round that was running when the journal was closed.
+  // `engines` has one compute engine for each device. The devices run their self-tests in the
+  // background.
   static absl::StatusOr<std::unique_ptr<Prover>> Open(
       const std::vector<std::shared_ptr<Engine>>& engines, const ProverOptions& options);
 
-  // A start and a status wait for no device, so their calls are answered at once.
+  // Start and GetStatus never wait for a device, so BeginStart and BeginGetStatus return calls that
+  // are already answered.
   absl::StatusOr<RoundStatus> Start(const StartRequest& request);
   absl::StatusOr<ProverStatus> GetStatus(const std::string& round_id);
   Call<RoundStatus> BeginStart(const StartRequest& request) override {
@@ -39,15 +42,16 @@ class Prover final : public ProverApi {
     return memory_.BeginWalk(request);
   }
 
-  // OK when each device has tried its self-test, and one is in service.
+  // Readiness returns OK once every device has tried its self-test and at least one can work.
   absl::Status Readiness() const { return coordinator_.Readiness(); }
   absl::Status NeedsRestart() const { return coordinator_.supervisor().NeedsRestart(); }
   std::vector<WorkerReport> workers() const { return coordinator_.reports(); }
-  // Commits that have failed.
+  // `journal_errors` returns how many times the prover has failed to save results in the journal.
   int64_t journal_errors() const { return coordinator_.journal_errors(); }
 
-  // Finishes the batches in hand and commits them, as the destructor does. Streams then end with
-  // Unavailable, and the next prover on this folder resumes the round.
+  // Drain finishes the current batches and saves their results, as the destructor does. Open
+  // streams then end with Unavailable. The next prover that opens the same journal resumes the
+  // round.
   void Drain();
 
  private:
@@ -63,7 +67,7 @@ class Prover final : public ProverApi {
   const std::string id_;
   const std::string arithmetic_;
   const std::unique_ptr<Journal> journal_;
-  std::deque<HardwareReader> hardware_;  // One for each device.
+  std::deque<HardwareReader> hardware_;  // There is one reader for each device.
   Coordinator coordinator_;
   MemoryDesk memory_;
 };

@@ -1,5 +1,6 @@
-// One run of a round, from a start to the next start or stop: where the devices get their nonces
-// and leave their results.
+// A Search is one run of a round, from a start until the next start or stop. The devices take
+// nonces (numbered inputs) from it, and deliver their results to it. The coordinator then commits
+// the results, which means that it writes them to the journal on disk.
 #pragma once
 
 #include <atomic>
@@ -22,47 +23,52 @@ struct WorkCount {
   int64_t proofs = 0;
 };
 
-// Thread-safe, and only Commit waits for the disk. Devices are numbered from 0. A device's calls
-// have an effect only between its Join and its Leave. If a lack of memory makes a search lose track
-// of a nonce, it stops by itself, and the next one finds that nonce unfinished in the journal.
+// A Search is thread-safe, and only Commit waits for the disk. Devices are numbered from 0. A
+// device's calls have an effect only between its Join and its Leave.
+//
+// If an allocation fails, the search may lose track of a nonce, so it stops by itself. The journal
+// still lists that nonce as unfinished, and the next search tries it.
 class Search {
  public:
   // `changed` is notified when there is something to commit or a device has left.
   Search(RoundRecord record, int devices, const Clock& clock, Wakeup& changed);
 
-  // As it was at the start.
+  // `record` returns the round's record as it was when the search began.
   const RoundRecord& record() const { return record_; }
 
-  // For the devices.
+  // The devices call the following methods.
 
-  // False if the search is stopping.
+  // Join adds the device to the search. It returns false if the search is stopping.
   bool Join(int device);
-  // The nonces that the device holds go to the others.
+  // Leave removes the device from the search. Its unfinished nonces go to the other devices.
   void Leave(int device);
-  // False once the search is stopping or the device has left.
+  // WaitForNonces waits until there are nonces to take. It returns false if the search is stopping
+  // or the device has left.
   bool WaitForNonces(int device);
-  // Up to `count` nonces, which the device then holds; none while paused or stopping. Nonces that
-  // are wanted only `ahead` of their batch are refused near the end, where a slow device would keep
-  // them from a fast one.
+  // Take gives the device up to `count` nonces. It gives none while the search is paused or
+  // stopping. Set `ahead` when taking nonces early, for a later batch. Such a request gets nothing
+  // when few nonces are left, so that a slow device cannot keep them from a fast one.
   std::vector<int64_t> Take(int device, int64_t count, bool ahead = false);
-  // `results` have passed their checks, and are for the nonces that it has held longest, in order.
+  // Deliver hands in results that have passed the device's checks. A device must deliver its
+  // results in the order in which it took the nonces.
   void Deliver(int device, std::span<const Proof> results);
 
   bool stopping() const { return stopping_; }
-  // Whether `duration` has passed since Stop.
+  // StoppingFor is true if Stop was called at least `duration` ago.
   bool StoppingFor(absl::Duration duration) const;
   // StopsWithin is true if the round's time limit is at most `duration` away.
   bool StopsWithin(absl::Duration duration) const;
 
-  // For the coordinator.
+  // The coordinator calls the following methods.
 
   void Stop();
   // ExpectStopAt tells the search when the coordinator will stop it at the latest.
   void ExpectStopAt(absl::Time time);
-  // Whether it is stopping and every device has left, so that nothing more can be delivered.
+  // `ended` is true once the search is stopping and every device has left. No more results can then
+  // arrive.
   bool ended() const;
-  // Writes all that has been delivered to the journal, and returns each device's part of it. After
-  // an error the search is paused until a commit succeeds. Only one thread may commit.
+  // Commit writes the delivered results to the journal, and returns how many came from each device.
+  // After an error, the search is paused until a commit succeeds. Only one thread may commit.
   absl::StatusOr<std::vector<WorkCount>> Commit(Journal& journal);
 
  private:
@@ -78,7 +84,7 @@ class Search {
   const RoundRecord record_;
   const Clock& clock_;
   Wakeup& changed_;
-  std::atomic<bool> stopping_ = false;  // Set under mutex_.
+  std::atomic<bool> stopping_ = false;  // `stopping_` is written only while mutex_ is held.
 
   mutable Mutex mutex_;
   CondVar offered_;

@@ -1,4 +1,4 @@
-// A prover as a gRPC service.
+// This file makes a prover available over gRPC.
 #pragma once
 
 #include <memory>
@@ -11,7 +11,8 @@ class Service;
 
 namespace spherepow {
 
-// Implements spherepow.v1.ProverService, for Server::Start. `prover` must outlive it.
+// MakeProverService returns an implementation of spherepow.v1.ProverService, which can be passed to
+// Server::Start. `prover` must outlive the service.
 std::shared_ptr<grpc::Service> MakeProverService(ProverApi& prover);
 
 }  // namespace spherepow

@@ -1,4 +1,5 @@
-// What one of a prover's devices does while it is in service.
+// A Worker runs one of a prover's devices. It loads the round's model, takes nonces (numbered
+// inputs) from a Search, and delivers their results.
 #pragma once
 
 #include <memory>
@@ -16,25 +17,27 @@ namespace spherepow {
 struct WorkerReport {
   DeviceStatus status;
   DeviceHealth health;
-  WorkCount lifetime;              // Committed since the prover started.
-  std::optional<ModelSpec> model;  // What it holds, unless it is broken.
-  // These two, like the counts and the rate in the status, are of its latest search.
-  int failed_attempts = 0;  // In a row, and mostly for lack of memory.
+  WorkCount lifetime;              // This counts the work saved since the prover started.
+  std::optional<ModelSpec> model;  // This is the loaded model. It is empty for a broken device.
+  // `failed_attempts` and `first_batch_time` describe the latest search only. So do the counts and
+  // the rate in `status`.
+  int failed_attempts = 0;  // This counts consecutive failures, usually for lack of memory.
   absl::Time first_batch_time = absl::InfiniteFuture();
-  // The last round in which the device failed, and its first failure in that round.
+  // `fault_round_id` is the last round in which the device failed, and `fault` describes its first
+  // failure in that round.
   std::optional<std::string> fault_round_id;
   std::string fault;
 };
 
-// Works on the search that it was given last. Thread-safe.
+// A Worker works on the search that Assign gave it last. It is thread-safe.
 class Worker final : public SupervisedDevice {
  public:
-  // `changed` is notified when the report changes, except for its counts and its rate.
+  // `changed` is notified when the worker's report changes, unless only its counts or its rate did.
   Worker(int number, std::shared_ptr<Engine> engine, const ProverOptions& options,
          std::shared_ptr<Wakeup> changed);
 
-  // The earlier search must have ended. The worker keeps its model if the new search needs the
-  // same, and frees it if given none.
+  // Assign gives the worker a new search. The earlier search must have ended. The worker keeps its
+  // loaded model if the new search needs the same one. If `search` is null, it frees the model.
   void Assign(std::shared_ptr<Search> search);
   void NoteCommitted(const WorkCount& count);
   WorkerReport report() const;
@@ -58,11 +61,11 @@ class Worker final : public SupervisedDevice {
   const ProverOptions options_;
   const std::shared_ptr<Wakeup> changed_;
 
-  // Only Serve uses these two.
+  // Only the thread that runs Serve uses these two members.
   std::unique_ptr<GuardedModel> model_;
   bool self_test_is_due_ = false;
 
-  mutable Mutex mutex_;  // Taken before a search's.
+  mutable Mutex mutex_;  // Lock this mutex before the mutex of a Search.
   std::shared_ptr<Search> search_ ABSL_GUARDED_BY(mutex_);
   WorkerReport report_ ABSL_GUARDED_BY(mutex_);
   int64_t nonces_computed_ ABSL_GUARDED_BY(mutex_) = 0;

@@ -1,4 +1,4 @@
-// A verifier's statistics as Prometheus series (docs/metrics.md).
+// WriteVerifierMetrics writes a verifier's statistics as Prometheus metrics (docs/metrics.md).
 #pragma once
 
 #include "common/http/metrics.h"

@@ -1,5 +1,6 @@
-// ProverApi is the interface to a prover, which may be in this process or behind gRPC. prover.proto
-// gives the meaning of each call, field and error.
+// ProverApi is the interface to a prover, which may be in this process or behind gRPC. A prover
+// tries numbered inputs (nonces) on a model, and reports the few that pass (proofs). One such
+// search is a round. prover.proto gives the meaning of each call, field and error.
 #pragma once
 
 #include <cstdint>
@@ -33,8 +34,8 @@ enum class Phase {
 };
 enum class DeviceState { kIdle = 1, kLoading, kLoaded, kSearching, kOutOfService };
 
-// These functions give a name in lower case, such as "out_of_service". A value that only a newer
-// server knows is named "unknown".
+// These functions return a value's name in lower case, such as "out_of_service". They return
+// "unknown" for any other value, which a newer server may send.
 std::string PhaseName(Phase phase);
 std::string DeviceStateName(DeviceState state);
 
@@ -67,7 +68,7 @@ struct RoundStatus {
   std::optional<absl::Time> first_batch_time;
   std::string prover_id = {};
   std::optional<absl::Time> end_time = {};
-  // The first failure of each device that has failed in this round, by the device's number.
+  // `faults` maps the number of each device that has failed in this round to its first failure.
   std::map<uint32_t, std::string> faults = {};
 
   friend bool operator==(const RoundStatus&, const RoundStatus&) = default;
@@ -104,11 +105,12 @@ struct StartRequest {
   std::string arithmetic = {};  // If empty, the prover uses its own arithmetic.
   NonceSplit split = {};
   bool load_only = false;
-  bool own_node = false;       // If true, the prover's own node replaces split.node.
-  std::string prover_id = {};  // If set, only the prover with this id takes the start.
+  // If `own_node` is true, the prover ignores split.node and uses its --node-id and --node-count.
+  bool own_node = false;
+  std::string prover_id = {};  // If set, a prover with any other id refuses the request.
   bool keep_later_round = false;
-  // If set, the round stops by itself this long after the prover has accepted the start. Repeating
-  // the start does not move that end. A start with another duration sets a new end.
+  // If `duration` is set, the round stops by itself that long after the prover accepts the request.
+  // Repeating the request does not move the end, but a request with another duration does.
   std::optional<absl::Duration> duration = {};
   bool recheck = false;  // If true, each proof is computed twice before it is sent.
 };
@@ -123,21 +125,24 @@ struct ProofUpdate {
   std::vector<Proof> proofs;
   int64_t next_cursor = 0;
   RoundStatus status;
-  // The time at which the update reached this process, which may be long before it is polled. A
-  // prover in this process leaves it empty.
+  // `arrival` is the time at which the update reached this process. The caller may read the update
+  // much later. A prover in this process leaves `arrival` empty.
   std::optional<absl::Time> arrival = {};
-  // The device that found each proof. An empty list means that device 0 found them all.
+  // `devices` has the number of the device that found each proof. An empty list means that device 0
+  // found them all.
   std::vector<uint32_t> devices = {};
 };
 
-// A stream's replies are updates, and then an empty one if the stream ends well.
+// A StreamReply usually holds an update. An empty one means that the stream has ended without an
+// error.
 using StreamReply = std::optional<ProofUpdate>;
 
-// A sink takes the updates of a stream. It returns an error if it could not take the update.
+// A ProofSink receives the updates of a stream. It returns an error if it could not take one.
 using ProofSink = std::function<absl::Status(const ProofUpdate&)>;
 
-// A prover is thread-safe, and must outlive its calls. Use Await to wait for a call's reply. In a
-// stop or a status, an empty round id means the current round. A stream needs the id.
+// A ProverApi is thread-safe, and must outlive its calls. Each Begin method returns a Call, and
+// Await waits for that call's reply. BeginStop and BeginGetStatus take an empty round id to mean
+// the current round. BeginStream needs the id.
 class ProverApi {
  public:
   virtual ~ProverApi() = default;
@@ -148,12 +153,13 @@ class ProverApi {
   virtual Call<StreamReply> BeginStream(const StreamRequest& request) = 0;
   virtual Call<ProverStatus> BeginGetStatus(const std::string& round_id) = 0;
 
-  // These two streams run the proof of memory. A prover without it answers Unimplemented.
+  // These two streams run the proof of memory, which shows how much memory each device has
+  // (docs/memory.md). By default they answer Unimplemented.
   virtual Call<HoldReply> BeginHoldMemory(const HoldRequest& request);
   virtual Call<WalkReply> BeginWalkMemory(const WalkRequest& request);
 
-  // Reconnect makes later calls look the prover's name up again. Use it when the wrong prover has
-  // answered.
+  // Reconnect makes later calls resolve the prover's host name again. Use it when the wrong prover
+  // has answered.
   virtual void Reconnect() {}
 };
 

@@ -1,4 +1,4 @@
-// A prover that is reached over gRPC.
+// These functions make gRPC clients for a prover.
 #pragma once
 
 #include <memory>
@@ -12,18 +12,23 @@
 namespace spherepow {
 
 struct ProverClientOptions {
-  absl::Duration timeout = absl::Seconds(90);  // The timeout of every call but a stream.
-  bool connect_at_once = false;                // If false, the client connects on first use.
+  // `timeout` applies to every call except the streams.
+  absl::Duration timeout = absl::Seconds(90);
+  bool connect_at_once = false;  // If false, the client connects on first use.
   bool address_in_errors = true;
 };
 
-// The client tries no call twice: one that finds no server is Unavailable. A malformed reply is
-// DataLoss. All calls go to one of the name's addresses, for as long as that connection lasts.
-// The texts of replies and errors are cleaned and bounded (common/api/host_reply.h).
+// ConnectToProver returns a client for the prover at `client.server`. If that host name has several
+// addresses, the client uses one of them until the connection breaks.
+//
+// The client never retries a call. The error is Unavailable if no server answers, and DataLoss if
+// the reply is malformed. Texts from the prover are made safe to print and are limited in length
+// (common/api/host_reply.h).
 absl::StatusOr<std::unique_ptr<ProverApi>> ConnectToProver(const ClientOptions& client,
                                                            const ProverClientOptions& options = {});
 
-// The same client for a prover that `dialer` reaches. Its calls have no timeout.
+// ProverThrough returns a client for a prover that has no address, such as one behind SSH. `dialer`
+// supplies the gRPC channel. The client's calls have no timeout.
 std::unique_ptr<ProverApi> ProverThrough(ChannelDialer dialer, const std::string& name);
 
 }  // namespace spherepow

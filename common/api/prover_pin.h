@@ -1,4 +1,5 @@
-// Keeps a client with one prover for a round, though the prover's name may lead to others.
+// One host name may lead to several provers, but only one of them has the client's round. A
+// ProverPin remembers that prover, so that the client does not switch to another by accident.
 #pragma once
 
 #include <optional>
@@ -9,17 +10,20 @@
 
 namespace spherepow {
 
-// How long a client waits for its own prover while only another one answers.
+// A client waits this long for its own prover while a different prover answers.
 inline constexpr absl::Duration kOwnProverPatience = absl::Seconds(30);
 
-// A pin is for one thread.
+// Only one thread may use a ProverPin.
 class ProverPin {
  public:
   explicit ProverPin(const Clock& clock) : clock_(clock) {}
 
-  // This is a ProverCheck. It admits the first prover that it meets. A new prover at that one's
-  // address has replaced it, and is admitted at once. One at another address is Unavailable, until
-  // it has been so for kOwnProverPatience.
+  // Admit returns OK if the client may use the prover that sent the status `found`. The first
+  // prover is accepted and remembered. After that, the result depends on who answers:
+  // - The remembered prover is accepted.
+  // - A new prover at the same address has replaced the old one, and is accepted at once.
+  // - A new prover at another address is refused with Unavailable. It is accepted once the
+  //   remembered prover has been missing for kOwnProverPatience.
   absl::Status Admit(const ProverStatus& found);
 
  private:

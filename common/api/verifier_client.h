@@ -1,4 +1,4 @@
-// A verifier that is reached over gRPC.
+// VerifierClient is the gRPC client for a verifier, the service that checks proofs.
 #pragma once
 
 #include <memory>
@@ -9,8 +9,8 @@
 
 namespace spherepow {
 
-// The client connects on first use. A call that finds no server is Unavailable. Calls are spread
-// over all addresses that the host's name has.
+// A VerifierClient connects on first use. If the host name has several addresses, the calls are
+// spread over all of them. A call returns Unavailable if no server answers.
 class VerifierClient final : public VerifierApi {
  public:
   static absl::StatusOr<VerifierClient> Create(const ClientOptions& options);

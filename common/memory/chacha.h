@@ -1,5 +1,9 @@
-// ChaCha's rounds (memory §2), in source that the CPU's vectors and CUDA's threads share. A `Word`
-// is one lane's word, or a vector of several lanes' words.
+// The proof of memory mixes its data with the rounds of the ChaCha cipher (docs/memory.md §2). The
+// CPU code and the CUDA code share this source.
+//
+// The rounds work on a block of 16 words. The proof mixes 32 blocks side by side, and calls each
+// position a lane. A `Word` is a 32-bit word of one lane, or a vector with the words of several
+// lanes.
 #pragma once
 
 #include <cstdint>
@@ -41,6 +45,7 @@ SP_HOST_DEVICE void DoubleRound(Word (&x)[kWords]) {
   QuarterRound<Rotation>(x[3], x[4], x[9], x[14]);
 }
 
+// Stir runs `double_rounds` double rounds on `x`, and then adds the original words to the result.
 template <typename Rotation, typename Word>
 SP_HOST_DEVICE void Stir(Word (&x)[kWords], int double_rounds) {
   Word before[kWords];
@@ -49,7 +54,7 @@ SP_HOST_DEVICE void Stir(Word (&x)[kWords], int double_rounds) {
   for (int w = 0; w < kWords; ++w) x[w] += before[w];
 }
 
-// SetBlock gives `x` the words that memory §2's block has before it is stirred.
+// SetBlock fills `x` with the initial words of a block. Call Stir next to finish the block.
 template <typename Word>
 SP_HOST_DEVICE void SetBlock(const Key& key, uint32_t number, Word lane, uint32_t domain,
                              Word (&x)[kWords]) {
@@ -65,7 +70,8 @@ SP_HOST_DEVICE void SetBlock(const Key& key, uint32_t number, Word lane, uint32_
   x[15] = zero + domain;
 }
 
-// The item that a state names, from the XOR of word 0 over all its lanes (memory §4).
+// NamedItem returns the index of the item that is read next, in a data set of `items` items. `fold`
+// is the XOR of word 0 of all 32 lanes (docs/memory.md §4).
 SP_HOST_DEVICE uint32_t NamedItem(uint32_t fold, uint32_t items) {
   return static_cast<uint32_t>(uint64_t{fold} * items >> 32);
 }

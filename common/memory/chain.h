@@ -1,4 +1,7 @@
-// The prover's side of a chain: all its cards walk each link together (memory §6).
+// This is the prover's side of a proof of memory (docs/memory.md §6). Each card (a GPU or a CPU)
+// holds a large data set, and does walks, which are series of random reads from it. The work is
+// split into short steps called links. All cards must finish one link before any card begins the
+// next. The whole series of links is the chain.
 #pragma once
 
 #include <span>
@@ -12,21 +15,23 @@
 
 namespace spherepow::memory {
 
-// The bytes a second that walks over this data set read. A card reports this for its quota. It
-// takes some tenths of a second.
+// MeasureBandwidth returns how many bytes a second the card reads when it walks `data`. The result
+// decides how many walks the card is given in each link. The call takes a few tenths of a second.
 absl::StatusOr<double> MeasureBandwidth(DataSet& data, const Clock& clock = RealClock());
 
-// A chain starts no threads, so that each card can walk on the thread that its supervisor gives it.
+// A Chain keeps the cards in step and collects their results. It starts no threads, so each card
+// can use the thread that it already has.
 class Chain {
  public:
   // The plan must be valid, and the clock must outlive the chain.
   explicit Chain(Plan plan, const Clock& clock = RealClock());
 
-  // Each card's thread calls Run once, and it returns after the last link. A card that fails or is
-  // cancelled gets its own error, and then the others get Aborted.
+  // Run does one card's walks, and returns after the last link. Each card's thread calls it once.
+  // If a card fails or is cancelled, its Run returns that error, and the other cards get Aborted.
   absl::Status Run(int card, DataSet& data, const CancelCheck& cancelled);
 
-  // The links that are complete, or at most `most` of them from `first` on. Any thread may ask.
+  // `transcript` returns the results of the finished links. It begins at link `first`, and returns
+  // at most `most` links. Any thread may call it.
   Transcript transcript(size_t first = 0, size_t most = kMostLinks) const;
 
  private:
@@ -37,14 +42,15 @@ class Chain {
   mutable Mutex mutex_;
   CondVar changed_;
   Transcript transcript_ ABSL_GUARDED_BY(mutex_);
-  Key key_ ABSL_GUARDED_BY(mutex_);  // The key of the open link.
+  Key key_ ABSL_GUARDED_BY(mutex_);  // This key seeds the walks of the link in progress.
   Link open_link_ ABSL_GUARDED_BY(mutex_);
-  size_t cards_done_ ABSL_GUARDED_BY(mutex_) = 0;  // How many cards have walked the open link.
+  // `cards_done_` counts the cards that have finished the link in progress.
+  size_t cards_done_ ABSL_GUARDED_BY(mutex_) = 0;
   absl::Status aborted_ ABSL_GUARDED_BY(mutex_);
 };
 
-// RunChain runs a whole chain on threads of its own. `data` has a data set for each card of the
-// plan.
+// RunChain runs a whole chain, and starts one thread for each card. `data` has a data set for each
+// card of the plan.
 absl::StatusOr<Transcript> RunChain(const Plan& plan, std::span<DataSet* const> data,
                                     const CancelCheck& cancelled = {});
 

@@ -1,4 +1,10 @@
-// The checker's side of a chain: what a transcript proves of each card (memory §7 and §8).
+// The checker decides how much memory and bandwidth a proof of memory shows for each card
+// (docs/memory.md §7 and §8).
+//
+// A card (a GPU or a CPU) does walks, which are series of random reads from a data set in its
+// memory. A walk whose result is small enough is a proof. The cards work together through a chain
+// of short steps, called links, and a transcript lists their proofs in each link. A link counts
+// only if every card found enough proofs in it.
 #pragma once
 
 #include <cstdint>
@@ -14,10 +20,12 @@
 
 namespace spherepow::memory {
 
-// A chain proves no memory if it takes longer than this for each link that counts.
+// A chain proves memory only if its time, divided by the number of links that count, is at most
+// this. Slower links would give a cheat time to swap data sets in and out.
 inline constexpr double kLongestLinkSeconds = 0.040;
 
-// A walk is credited with one read less than it makes, since the first reads can be sorted.
+// A walk makes kSteps reads, but its first read earns no credit. A cheat knows the first reads of
+// all walks in advance, and could sort them to make them cheaper.
 inline constexpr double kCreditedBytes = (kSteps - 1) * kItemBytes;
 
 inline double ChanceOfProof(const CardPlan& card) {
@@ -25,11 +33,13 @@ inline double ChanceOfProof(const CardPlan& card) {
 }
 
 struct CheckOptions {
-  // The time on the checker's clock from giving the chain seed to having the last link.
+  // `seconds` is the chain's time on the checker's clock. It runs from when the checker sends the
+  // chain's seed until it receives the last link.
   double seconds = 0;
-  int64_t sample_size = 200;  // How many proofs of each card are walked again.
-  std::string sample_seed;    // The prover must not learn the seed before its last link is in.
-  int threads = 0;            // 0 means one for each usable core.
+  int64_t sample_size = 200;  // The checker repeats this many proofs of each card.
+  // `sample_seed` chooses those proofs. Keep it from the prover until the last link has arrived.
+  std::string sample_seed;
+  int threads = 0;  // 0 means one thread for each usable core.
   const Path* path = UsablePaths().front();
   CancelCheck cancelled = {};
 };
@@ -40,44 +50,51 @@ struct InvalidProof {
 };
 
 struct CardFinding {
-  int64_t memory_bytes = 0;      // The size of the data set.
-  int64_t memory_bytes_low = 0;  // How much of the data set must have been on the card.
-  // The bandwidths are in bytes a second. The low one is too high at most once in 40 times.
+  int64_t memory_bytes = 0;      // This is the size of the card's data set.
+  int64_t memory_bytes_low = 0;  // At least this much of it must have been on the card.
+  // `bandwidth` is the estimate, and `bandwidth_low` is a lower bound, both in bytes a second. The
+  // chance that the bound is above the true bandwidth is at most 1 in 40.
   double bandwidth = 0;
   double bandwidth_low = 0;
-  int64_t proofs = 0;       // The card's proofs in the links that count.
-  int64_t short_links = 0;  // The links that were void for lack of this card's proofs.
-  // Whether the others had to wait for this card, or lost links to it. Their figures are then too
-  // low.
+  int64_t proofs = 0;       // The card found this many proofs in the links that count.
+  int64_t short_links = 0;  // The card found too few proofs in this many links.
+  // `holds_up` is true if this card made the other cards wait, or often found too few proofs. The
+  // other cards' figures are then too low.
   bool holds_up = false;
-  std::optional<InvalidProof> invalid = {};  // The first proof of the sample that is false.
+  std::optional<InvalidProof> invalid = {};  // This is the first false proof in the sample, if any.
 };
 
 struct ChainFinding {
   std::vector<CardFinding> cards;
   int64_t counted_links = 0;
-  // Whether every card's sample was true. If not, no card has a bandwidth or a low figure.
+  // `honest` is true if no sampled proof was false. Otherwise every card's bandwidths and
+  // memory_bytes_low are 0.
   bool honest = false;
-  // Whether the chain was honest, and its links fast enough to show that the cards walked together.
+  // `proves_memory` is true if the chain is honest and its links met kLongestLinkSeconds.
   bool proves_memory = false;
 };
 
-// An error is never a finding. It is InvalidArgument, naming the field, for a plan, options or a
-// transcript that break the rules of their form, and Internal if this machine computes wrongly.
+// CheckChain repeats a sample of the proofs, and returns what the transcript proves. A false proof
+// is reported in the finding, and is not an error. The error is InvalidArgument if the plan, the
+// options or the transcript is malformed, and Internal if this machine itself computes wrongly.
 absl::StatusOr<ChainFinding> CheckChain(const Plan& plan, const Transcript& transcript,
                                         const CheckOptions& options);
 
-// The first step of that check: whether the links have the form that a valid plan asks for.
+// ValidateLinks is the part of CheckChain that checks that the links are well formed. `plan` must
+// be valid.
 absl::Status ValidateLinks(const Plan& plan, std::span<const Link> links);
 
-// Its last step: what links of that form prove in so many seconds, if their sample is true.
+// WeighChain is the part of CheckChain that computes the figures. It assumes that the links are
+// well formed and that every proof is true.
 ChainFinding WeighChain(const Plan& plan, std::span<const Link> links,
                         std::span<const double> busy_seconds, double seconds, int64_t sample_size);
 
-// The fewest walks that can have given a card so many proofs in a chain of `links` (memory §8).
+// LeastWalks returns a lower bound on the number of walks that a card did, given that it found
+// `proofs` proofs in a chain of `links` links.
 double LeastWalks(const CardPlan& card, int64_t links, int64_t proofs, int64_t sample_size);
 
-// The bytes of a data set that must have been on a card which proved that bandwidth (memory §8).
+// LeastBytesOnCard returns how many bytes of the data set must have been in the card's own memory
+// for the card to reach `bandwidth_low`.
 int64_t LeastBytesOnCard(int64_t data_set_bytes, double bandwidth_low);
 
 }  // namespace spherepow::memory

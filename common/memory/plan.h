@@ -1,4 +1,9 @@
-// The rules of a chain that its prover and its checker share (memory §5 and §6).
+// The prover and the checker of a proof of memory share these rules (docs/memory.md §5 and §6).
+//
+// A card (a GPU or a CPU) does walks, which are series of random reads from a data set in its
+// memory. Each walk has a number, its nonce, and a 64-bit result, its digest. A walk with a small
+// digest is a proof. The cards work together through a chain of short steps, called links. A card's
+// quota is the number of walks that it does in each link.
 #pragma once
 
 #include <cstdint>
@@ -10,9 +15,9 @@
 
 namespace spherepow::memory {
 
-inline constexpr double kLinkSeconds = 0.020;  // A quota should take a card this long.
-// A card's quota holds so many proofs on average, and a link is void if a card has under two
-// thirds.
+inline constexpr double kLinkSeconds = 0.020;  // A link should take about this long.
+// A card finds kExpectedProofs proofs in a link on average. A link does not count if any card finds
+// fewer than kLeastProofs, which is two thirds of the average.
 inline constexpr int64_t kExpectedProofs = 128;
 inline constexpr int64_t kLeastProofs = 86;
 static_assert(3 * kLeastProofs >= 2 * kExpectedProofs &&
@@ -23,14 +28,15 @@ inline constexpr int64_t kMostCards = 256;
 inline constexpr int64_t kMostLinks = 30'000;
 
 struct CardPlan {
-  int64_t items = 0;  // The size of the card's data set.
-  int64_t quota = 0;  // The nonces that the card walks in each link.
+  int64_t items = 0;  // The card's data set has this many items of kItemBytes each.
+  int64_t quota = 0;  // The card does this many walks in each link.
 
-  // A walk is a proof if its digest is below this.
+  // A walk is a proof if its digest is below the threshold.
   uint64_t threshold() const { return kExpectedProofs * (UINT64_MAX / quota); }
 };
 
-// What one prover is asked for. It must not learn `chain_seed` until its data sets are made.
+// A Plan is the work that the checker asks of one prover. The prover must not learn `chain_seed`
+// until it has made its data sets.
 struct Plan {
   Digest data_seed = {};
   Digest chain_seed = {};
@@ -38,22 +44,27 @@ struct Plan {
   std::vector<CardPlan> cards;
 };
 
-// A link has a list of proofs for each card, in the order of their nonces.
+// A Link has one list of proofs for each card. Each list is sorted by nonce.
 using Link = std::vector<std::vector<WalkProof>>;
 
-// What a prover answers.
+// A Transcript is the prover's answer to a plan.
 struct Transcript {
   std::vector<Link> links;
-  std::vector<double> busy_seconds = {};  // How long each card walked, by the prover's own word.
+  // `busy_seconds` says how long each card walked. The prover reports it, and it is not proven.
+  std::vector<double> busy_seconds = {};
 };
 
-// The error is InvalidArgument, and names the field.
+// ValidatePlan returns InvalidArgument, with the field's name, if a field is out of range.
 absl::Status ValidatePlan(const Plan& plan);
 
-// The quota for a card that reports so many bytes a second. Any number gives a valid quota.
+// QuotaFor returns the quota for a card that reads `bandwidth` bytes a second. The result is always
+// within the valid range.
 int64_t QuotaFor(double bandwidth);
 
+// DataKey returns the key from which a card's data set is generated.
 Key DataKey(const Digest& data_seed, int64_t card);
+// Each link has a key that seeds its walks. FirstKey returns the first link's key. NextKey computes
+// the next link's key from the key and the proofs of the link before it.
 Key FirstKey(const Plan& plan);
 Key NextKey(const Key& key, const Link& link);
 

@@ -1,4 +1,5 @@
-// A prover's check of its own proofs, which tells a card with bad memory from a cheat.
+// In a proof of memory (docs/memory.md), a GPU with faulty memory gives false proofs, and would
+// look like a cheat. So the prover rechecks its own proofs, and reports such a fault itself.
 #pragma once
 
 #include <cstdint>
@@ -10,12 +11,12 @@
 
 namespace spherepow::memory {
 
-// RecheckProofs has the device walk `proofs` again, the newest first, without reading its data set.
-// `data_key` and `items` are those of `data`. The result is DataLoss if a proof is false, and the
-// host's processor has confirmed that.
+// RecheckProofs has the device compute `proofs` again, the newest first. The device generates the
+// data that it needs instead of reading its memory. `data_key` and `items` must be the values with
+// which `data` was made. The result is DataLoss if a proof is false and the CPU confirms that.
 //
-// It checks the first few proofs in any case. After that it asks `enough` now and then, and leaves
-// the rest unchecked when that returns true.
+// The first few proofs are always checked. After that, RecheckProofs calls `enough` between
+// batches, and stops early when it returns true.
 absl::Status RecheckProofs(DataSet& data, const Key& data_key, int64_t items,
                            const std::deque<KeyedProof>& proofs, const CancelCheck& enough);
 

@@ -1,5 +1,5 @@
-// A walk in plain loops, written to be read beside memory §2 to §4. It shares no code with the fast
-// paths, which are held to it.
+// This is the reference code for the proof of memory, in plain loops that follow docs/memory.md §2
+// to §4. It shares no code with the fast versions, and tests compare them with it.
 #pragma once
 
 #include <array>
@@ -15,9 +15,11 @@ using Item = std::array<Block, kLanes>;
 
 Block Stir(const Block& block, int double_rounds);
 
+// MakeItem generates the item at `index` of a data set.
 Item MakeItem(const Key& data_key, uint32_t index);
 
-// The digest of one walk over `items` items, each of which `fetch` gives by its index.
+// Walk does one walk, which is a series of random reads from a data set of `items` items, and
+// returns its 64-bit result. `fetch` returns the item at an index.
 uint64_t Walk(const std::function<Item(uint32_t index)>& fetch, int64_t items, const Key& key,
               uint32_t nonce);
 

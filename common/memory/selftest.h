@@ -1,4 +1,4 @@
-// Known answers, compiled in, that show whether a device walks to the right bits.
+// The self-test shows whether a device computes the proof of memory correctly.
 #pragma once
 
 #include "absl/status/status.h"
@@ -6,8 +6,9 @@
 
 namespace spherepow::memory {
 
-// The result is DataLoss unless the walker gives the chain of memory §9. Any other error is the
-// device's own failure to finish.
+// SelfTest runs a small proof on the walker's device, and compares the result with the known answer
+// in docs/memory.md §9. It returns DataLoss if they differ. Any other error means that the device
+// could not finish.
 absl::Status SelfTest(const Walker& walker);
 
 }  // namespace spherepow::memory

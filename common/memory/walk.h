@@ -1,11 +1,16 @@
-// The sizes and the types of a walk (docs/memory.md, cited here as "memory §N").
+// These are the sizes and types of the proof of memory (docs/memory.md, which the code cites as
+// "memory §N").
+//
+// A device fills its memory with a data set, which is an array of random items. A walk reads kSteps
+// items, and each item decides which one is read next. A key and a number, the nonce, decide where
+// the walk starts. The walk's 64-bit result is its digest. A walk with a small digest is a proof.
 #pragma once
 
 #include <cstdint>
 
 namespace spherepow::memory {
 
-// An item, like a walk's state, is a block of 16 words for each of 32 lanes.
+// An item has kLanes parts, called lanes, and each lane has kWords words of 32 bits.
 inline constexpr int kLanes = 32;
 inline constexpr int kWords = 16;
 inline constexpr int64_t kItemBytes = int64_t{4} * kLanes * kWords;
@@ -17,9 +22,10 @@ inline constexpr int64_t kWalkBytes = kSteps * kItemBytes;
 inline constexpr uint32_t kItemDomain = 1;
 inline constexpr uint32_t kWalkDomain = 2;
 inline constexpr int kItemDoubleRounds = 640;
-inline constexpr int kWalkDoubleRounds = 4;  // A walk has so many at its start and at its end.
+// A walk runs this many ChaCha double rounds at its start, and again at its end.
+inline constexpr int kWalkDoubleRounds = 4;
 
-// A card walks at most so many nonces under one key, and finds at most so many proofs among them.
+// With one key, a device may walk at most kMostNonces nonces and report at most kMostProofs proofs.
 inline constexpr int64_t kMostNonces = 1 << 24;
 inline constexpr int kMostProofs = 512;
 
@@ -35,17 +41,19 @@ struct WalkProof {
   friend bool operator==(const WalkProof&, const WalkProof&) = default;
 };
 
-// A keyed proof is a proof with the key of its link, which is all that it takes to repeat the walk.
+// A KeyedProof is a proof together with the key of its walk, so that the walk can be repeated.
 struct KeyedProof {
   Key key;
   WalkProof proof;
 };
 static_assert(sizeof(KeyedProof) == 48, "opencl/walk.cl reads this layout");
 
-// The most walks that a device repeats in one call. So many keep the largest GPUs busy.
+// A device repeats at most this many walks in one call. That is enough to keep the largest GPUs
+// busy.
 inline constexpr int64_t kMostRepeats = 2048;
 
-// The proofs as a kernel delivers them, in no order. `count` goes on when the places have run out.
+// A GPU kernel writes its proofs to a FoundProofs, in any order. `count` includes the proofs that
+// did not fit in `places`, so it can exceed kMostProofs.
 struct FoundProofs {
   uint32_t count;
   WalkProof places[kMostProofs];

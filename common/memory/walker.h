@@ -1,4 +1,8 @@
-// The one interface to every device's walks: a key and a range of nonces in, proofs out.
+// Every kind of device runs the proof of memory through these two interfaces (docs/memory.md).
+//
+// A device fills its memory with a data set of random items. A walk is a series of random reads
+// from it, which a key and a number (the nonce) determine. The walk's 64-bit result is its digest,
+// and a walk with a small digest is a proof.
 #pragma once
 
 #include <cstdint>
@@ -13,52 +17,57 @@
 
 namespace spherepow::memory {
 
-// A data set in one device's memory. Destroying it gives that memory back. One thread at a time may
-// call it, though not always the same one. A fault of the device is Internal.
+// A DataSet is a data set in one device's memory. Destroying it frees that memory. Any thread may
+// call it, but only one at a time. Its methods return Internal if the device fails.
 class DataSet {
  public:
   virtual ~DataSet() = default;
 
-  // Walk returns, by nonce, the walks of the nonces below `nonces` whose digests are below
-  // `threshold`. It needs 1 to kMostNonces nonces, and is OutOfRange beyond kMostProofs proofs.
+  // Walk does the walks of the nonces 0 to `nonces` − 1. It returns those whose digests are below
+  // `threshold`, sorted by nonce. `nonces` must be from 1 to kMostNonces. The error is OutOfRange
+  // if there are more than kMostProofs proofs.
   virtual absl::StatusOr<std::vector<WalkProof>> Walk(const Key& key, int64_t nonces,
                                                       uint64_t threshold) = 0;
 
-  // Repeat returns the digests of the proofs' walks, in the proofs' order. It makes each item again
-  // instead of reading it, so bad memory cannot change them. It takes 1 to kMostRepeats proofs.
+  // Repeat does the walks of `proofs` again, and returns their digests in the same order. It
+  // generates each item instead of reading it, so faulty memory cannot change the digests. It takes
+  // 1 to kMostRepeats proofs.
   virtual absl::StatusOr<std::vector<uint64_t>> Repeat(std::span<const KeyedProof> proofs) = 0;
 
-  // Stream reads the items once in their order, which is the fastest that the device can read, and
-  // returns the XOR of all their words.
+  // Stream reads all the items in order, and returns the XOR of all their words. It is used to
+  // measure the device's highest bandwidth.
   virtual absl::StatusOr<uint32_t> Stream() = 0;
 };
 
-// A walker makes data sets on one device. They may outlive it. Any thread may call it.
+// A Walker makes data sets on one device. Any thread may call it, and its data sets may outlive it.
 class Walker {
  public:
   virtual ~Walker() = default;
 
-  virtual std::string hardware() const = 0;  // The device's name, for people.
-  virtual int64_t memory_bytes() const = 0;  // All the memory that the device has.
-  // Whether that is the host's memory, as it is for a CPU and an integrated GPU.
+  virtual std::string hardware() const = 0;  // This is the device's name, for display.
+  virtual int64_t memory_bytes() const = 0;  // This is the device's total memory.
+  // `uses_host_memory` is true for a CPU or an integrated GPU, which have no memory of their own.
   virtual bool uses_host_memory() const { return false; }
 
-  // The most items that a data set should have just now (memory §5). The error is
-  // ResourceExhausted, with the cause, if the device should get no data set.
+  // Room returns how many items the device has room for now (docs/memory.md §5). It returns
+  // ResourceExhausted if the device should get no data set, as when other programs are using it.
   virtual absl::StatusOr<int64_t> Room() const = 0;
 
-  // Make needs 1 to kMostItems items. It is ResourceExhausted if the device cannot hold them.
+  // Make generates a data set of `items` items, which must be from 1 to kMostItems. It returns
+  // ResourceExhausted if the device cannot hold them.
   virtual absl::StatusOr<std::unique_ptr<DataSet>> Make(const Key& data_key, int64_t items,
                                                         const CancelCheck& cancelled) const = 0;
 };
 
-// The rest is what the walkers share.
+// The functions below are helpers for the implementations of Walker.
 
-// Walker::Room for a GPU that has so much memory in all, and so much of it free.
+// RoomOnGpu computes Walker::Room for a GPU, from its total memory and its free memory.
 absl::StatusOr<int64_t> RoomOnGpu(int64_t total_bytes, int64_t free_bytes);
-// Walker::Room for a device that shares so much memory with everything else on the host.
+// RoomOnHost computes Walker::Room for a device that uses the host's memory. It allows half of
+// `total_bytes`.
 int64_t RoomOnHost(int64_t total_bytes);
 
+// SortProofs returns a kernel's proofs sorted by nonce, or OutOfRange if there were too many.
 absl::StatusOr<std::vector<WalkProof>> SortProofs(const FoundProofs& found);
 
 }  // namespace spherepow::memory

@@ -1,4 +1,4 @@
-// Finds the walker for a device of any back end.
+// A Walker runs the proof of memory on one device (docs/memory.md).
 #pragma once
 
 #include <memory>
@@ -9,8 +9,9 @@
 
 namespace spherepow::memory {
 
-// `threads` is for the host, where 0 means one for each usable core. The error is InvalidArgument
-// for a device that is not there or cannot walk, and says why.
+// OpenWalker returns the Walker for a CPU, CUDA or OpenCL device. `threads` applies only to the
+// CPU, and 0 means one thread for each usable core. The error is InvalidArgument if the device is
+// missing or cannot run the proof.
 absl::StatusOr<std::unique_ptr<Walker>> OpenWalker(const DeviceId& device, int threads);
 
 }  // namespace spherepow::memory

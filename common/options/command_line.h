@@ -1,5 +1,5 @@
-// A program's options come from its flags, its environment variables and a config file. CLI11
-// parses them, and only command_line.cc includes its header, which is slow to compile.
+// A program's options come from its flags, its environment variables and a config file. The CLI11
+// library parses them. Its header is slow to compile, so only command_line.cc includes it.
 #pragma once
 
 #include <cstdint>
@@ -25,7 +25,7 @@ class Option {
   explicit Option(CLI::Option* option) : option_(option) {}
 
   Option Required();
-  // By default the last value of a repeated option holds. Once makes a second value an error.
+  // Once makes it an error to give the option twice. Without Once, the last value is used.
   Option Once();
   // Value sets the word that stands for the option's value in the help, such as "FILE".
   Option Value(const std::string& name);
@@ -34,27 +34,30 @@ class Option {
   CLI::Option* option_;
 };
 
-// A SecondsRange gives the least and the most that a time may be, in seconds.
+// A SecondsRange gives the shortest and the longest time that an option accepts, in seconds.
 struct SecondsRange {
   double least = 0;
   double most = std::numeric_limits<double>::infinity();
 };
 inline constexpr SecondsRange kAboveZero = {std::numeric_limits<double>::min()};
 
-// Options declares the options of a program, or of one of its commands. It is valid for as long as
-// its CommandLine lives. Each option has a target, which receives the value and must outlive the
-// parsing. The target's present value is the default, which the help shows unless it is zero or
-// empty.
+// An Options object declares the options of a program, or of one of its commands. It is valid for
+// as long as its CommandLine lives. Each option has a `target`, which is the variable that receives
+// its value. The target must outlive the parsing, and its initial value is the option's default.
+// The help shows that default unless it is zero or empty.
 class Options {
  public:
   explicit Options(CLI::App* app, const char* group = "OPTIONS") : app_(app), group_(group) {}
 
-  // Group declares options that the help lists under `heading`, which must be a string literal.
+  // Group returns an Options object whose options the help lists under `heading`. The heading must
+  // be a string literal.
   Options Group(const char* heading) const { return Options(app_, heading); }
 
-  // Add declares an option of type int, int64_t, double or std::string. The last three may be
-  // std::optional. Integers are read as decimal. A bool is a flag without a value. A vector of
-  // strings takes a repeated option, or values joined by commas.
+  // Add declares an option. T is one of these types:
+  // - int, int64_t, double or std::string takes one value. Integers are read as decimal.
+  // - A std::optional of int64_t, double or std::string stays empty if the option is not given.
+  // - bool makes a flag without a value.
+  // - A vector of strings takes a repeated option, or values joined by commas.
   template <typename T>
   Option Add(const std::string& name, T* target, const std::string& help);
   // AddBytes declares a size: a number of bytes, or a number with kB, MB, GB, KiB, MiB or GiB.
@@ -64,8 +67,8 @@ class Options {
                     SecondsRange range = {});
   Option AddSeconds(const std::string& name, std::optional<absl::Duration>* target,
                     const std::string& help, SecondsRange range = {});
-  // AddTimeWithUnit declares a time above 0 that must have its unit, such as 15m. Use it where a
-  // user might mean minutes or hours by a bare number.
+  // AddTimeWithUnit declares a time that must be above 0 and have a unit, such as 15m. Use it where
+  // a bare number could be mistaken for minutes or hours.
   Option AddTimeWithUnit(const std::string& name, std::optional<absl::Duration>* target,
                          const std::string& help);
 
@@ -77,7 +80,8 @@ class Options {
   const char* group_;
 };
 
-// An EngineLister names a program's engines for --version. A program without engines passes none.
+// An EngineLister returns the names of the program's compute engines, which --version prints. It is
+// empty in a program that has no engines.
 using EngineLister = std::function<std::string()>;
 
 class CommandLine {
@@ -98,14 +102,14 @@ class CommandLine {
   // comes from the key data-dir or data_dir of the JSON file that --config names.
   void ReadEnvironmentAndConfig();
 
-  // Parse fills the targets, and usually returns nothing. If it has printed the help, the version
-  // or an error, it returns the status with which the program should exit.
+  // Parse fills the targets. It usually returns std::nullopt, and the program should then go on. If
+  // it has printed the help, the version or an error, it returns the program's exit status.
   std::optional<int> Parse(int argc, const char* const* argv);
 
-  // The parsing leaves one warning for each key of the config file that it ignored.
+  // `warnings` has one message for each key of the config file that Parse ignored.
   const std::vector<std::string>& warnings() const { return warnings_; }
 
-  // The command that the user named, or an empty text if there is none.
+  // `command` returns the command that the user named, or an empty string if there is none.
   std::string command() const;
 
  private:

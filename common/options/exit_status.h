@@ -1,4 +1,4 @@
-// The exit statuses of all programs.
+// All of the project's programs use these exit statuses.
 #pragma once
 
 #include "absl/status/status.h"
@@ -6,16 +6,18 @@
 namespace spherepow {
 
 enum ExitStatus : int {
-  kExitSuccess = 0,  // Or honest.
+  kExitSuccess = 0,  // The command succeeded, or its verdict is "honest".
   kExitFraud = 1,
-  kExitBadInput = 2,  // Or bad usage.
+  kExitBadInput = 2,  // A file or the command line was refused.
   kExitCouldNotFinish = 3,
 };
 
-// InvalidArgument is bad input, and every other error is a failure to finish.
+// ExitStatusOf returns kExitSuccess for OK, kExitBadInput for InvalidArgument, and
+// kExitCouldNotFinish for every other error.
 ExitStatus ExitStatusOf(const absl::Status& status);
 
-// Prints an error on standard error, after the program's name, and returns its exit status.
+// ReportAndExitStatus returns ExitStatusOf(status). If `status` is an error, it first prints
+// "program: message" on standard error.
 ExitStatus ReportAndExitStatus(const char* program, const absl::Status& status);
 
 }  // namespace spherepow

@@ -1,4 +1,4 @@
-// The services' log: one line an event, on standard error.
+// The services write their log to standard error, with one line for each event.
 #pragma once
 
 #include <string>
@@ -9,15 +9,15 @@
 namespace spherepow {
 
 struct LogOptions {
-  std::string format = "text";  // Or "json".
-  std::string level = "info";   // Or "warning" or "error".
+  std::string format = "text";  // The format is "text" or "json".
+  std::string level = "info";   // The level is "info", "warning" or "error".
 };
 
-// --log-format and --log-level.
+// AddLogOptions declares the options --log-format and --log-level.
 void AddLogOptions(Options options, LogOptions* log);
 
-// Sends Abseil's log, which gRPC uses too, to standard error. Call it once in a process, before
-// gRPC or any thread starts.
+// StartLogging sends Abseil's log, which gRPC uses too, to standard error. Call it once in a
+// process, before gRPC or any thread starts.
 absl::Status StartLogging(const LogOptions& options);
 
 }  // namespace spherepow

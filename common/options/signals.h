@@ -1,5 +1,5 @@
-// How a program learns that it is to stop: by SIGTERM, by SIGINT, or by SIGHUP unless that is
-// ignored.
+// These functions decide what a program does when a signal asks it to stop. The stop signals are
+// SIGTERM, SIGINT and SIGHUP. If SIGHUP is already ignored, as under nohup, it stays ignored.
 #pragma once
 
 #include <optional>
@@ -9,14 +9,15 @@
 
 namespace spherepow {
 
-// From now on, each of these signals ends the process at once with this status.
+// ExitOnInterrupt makes every stop signal end the process at once, with `exit_status`.
 void ExitOnInterrupt(int exit_status);
 
-// From now on, the first signal only sets `interrupted`. A later SIGTERM or SIGINT ends the
-// process, with `exit_status` if there is one.
+// CatchInterrupts lets the program stop cleanly. After this call, the first stop signal only sets
+// the global flag `interrupted`. A later SIGTERM or SIGINT ends the process, with `exit_status` if
+// one is given.
 void CatchInterrupts(std::optional<int> exit_status = std::nullopt);
 
-// Returns `interrupted`, after waiting for it for at most `timeout`.
+// AwaitInterrupt waits up to `timeout` for a stop signal. It returns true if one has arrived.
 bool AwaitInterrupt(absl::Duration timeout);
 
 }  // namespace spherepow

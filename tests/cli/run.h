@@ -1,4 +1,4 @@
-// Runs `spherepow` and reads what it prints.
+// These helpers run the `spherepow` program and read its output.
 #pragma once
 
 #include <gmock/gmock.h>
@@ -26,7 +26,8 @@ inline std::vector<Json> JsonLines(const ProgramResult& result) {
   return lines;
 }
 
-// It ended with `exit_code`, printed no result, and said `text` on standard error.
+// Refuses matches a run that exited with `exit_code`, printed nothing on standard output, and
+// printed `text` on standard error.
 MATCHER_P2(Refuses, exit_code, text, "") {
   *result_listener << "which exited " << arg.exit_code << " with " << arg.out << arg.err;
   return arg.exit_code == exit_code && arg.out.empty() && arg.err.find(text) != std::string::npos;

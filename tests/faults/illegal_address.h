@@ -1,10 +1,10 @@
-// A real sticky CUDA error.
+// This helper causes a real CUDA error of the kind that a process cannot recover from.
 #pragma once
 
 namespace spherepow::testing {
 
-// Runs a kernel that writes to an illegal address, and returns the name of the error that follows.
-// Every later CUDA call of this process on that GPU fails.
+// WriteToAnIllegalAddress runs a kernel that writes to an illegal address, and returns the name of
+// the resulting error. Every later CUDA call of this process on that GPU fails.
 const char* WriteToAnIllegalAddress(int gpu);
 
 }  // namespace spherepow::testing

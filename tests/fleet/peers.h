@@ -1,4 +1,4 @@
-// Provers and verifiers on loopback that misbehave on request.
+// Peers runs provers and verifiers on loopback, and lets a test make them misbehave.
 #pragma once
 
 #include <functional>
@@ -12,8 +12,9 @@
 
 namespace spherepow::testing {
 
-// Is given each message of an honest prover's stream, and sends what it likes in its place. An
-// error ends the stream, and EndStream ends it well.
+// A Conduct changes what a prover streams. It receives each update that an honest prover would
+// send, and may pass any updates to `send` instead. It returns OK to go on, an error to fail the
+// stream, or EndStream() to end the stream normally.
 using Conduct = std::function<absl::Status(ProofUpdate update, const ProofSink& send)>;
 
 inline absl::Status EndStream() { return absl::OutOfRangeError("the conduct ends the stream"); }
@@ -22,16 +23,17 @@ absl::Status Honest(const ProofUpdate& update, const ProofSink& send);
 
 using Answer = std::function<absl::StatusOr<Verdict>(const VerifyRequest& request)>;
 
-// Each function returns an address, which is served until this is destroyed. No self-test runs.
+// Each method starts a server and returns its address. The servers run until the Peers object is
+// destroyed. They skip their devices' self-tests.
 class Peers {
  public:
   std::string Prover(const std::shared_ptr<Engine>& engine, Conduct conduct = Honest);
   std::string Verifier(const std::shared_ptr<Engine>& engine);
-  // A verifier whose every reply is what `answer` gives.
+  // ScriptedVerifier starts a verifier that answers each request by calling `answer`.
   std::string ScriptedVerifier(Answer answer);
-  // A port that accepts connections and never says a word.
+  // Silent opens a port that accepts connections but never sends anything.
   std::string Silent();
-  // A port that refuses connections.
+  // Down reserves a port that refuses connections.
   std::string Down();
 
  private:
@@ -40,7 +42,7 @@ class Peers {
   std::vector<std::shared_ptr<void>> held_;
 };
 
-// The proofs among the nonces 0 to count − 1.
+// TrueProofs runs `engine` on the nonces 0 to `count` − 1, and returns those that are proofs.
 std::vector<Proof> TrueProofs(const Engine& engine, const Round& round, int64_t count);
 
 }  // namespace spherepow::testing

@@ -1,4 +1,6 @@
-// Provers and a verifier that take no thread and no real time, for a window on a simulated clock.
+// These classes simulate provers and a verifier on a SimulatedClock, without threads or real time.
+// A prover tries numbered inputs (nonces) in batches, and streams the few that pass (proofs). The
+// verifier checks those proofs.
 #pragma once
 
 #include <functional>
@@ -12,28 +14,36 @@
 
 namespace spherepow::testing {
 
-// How a prover behaves. Its times count from the start of the round that it has.
+// A Behaviour describes one simulated prover. Its points in time, such as `down_from`, are measured
+// from the start of the prover's current round.
 struct Behaviour {
-  double rate = 1000;  // Nonces a second. It is fair to each, by the law of distances.
+  // The prover tries this many nonces a second. Each has the same chance to pass as in a real
+  // round.
+  double rate = 1000;
   absl::Duration load_time = {};
-  absl::Duration handover = {};  // Its devices show an earlier round's nonces for so long.
+  // For this long after a start, the devices still report the nonces of the previous round.
+  absl::Duration handover = {};
   absl::Duration message_interval = absl::Milliseconds(250);
-  int64_t message_size = 4096;       // In proofs, at the most.
-  absl::Duration stop_delay = {};    // It searches on for so long after a stop.
-  absl::Duration message_cost = {};  // What reading one of its messages takes the reader.
-  double fake_share = 0;             // Of its proofs.
-  // In the round after a warm-up, if there is one. It does no work meanwhile, and its calls fail.
+  int64_t message_size = 4096;       // A message has at most this many proofs.
+  absl::Duration stop_delay = {};    // The search goes on for this long after a stop.
+  absl::Duration message_cost = {};  // Reading one message advances the clock by this much.
+  double fake_share = 0;             // This share of the proofs is false.
+  // The prover is down from `down_from` to `down_until`. It then does no work, and its calls fail.
+  // These times do not apply to a warm-up round.
   absl::Duration down_from = absl::InfiniteDuration();
   absl::Duration down_until = absl::InfiniteDuration();
-  bool freezes = false;  // They then hang instead.
-  // Its link carries nothing for this time, though it works on. Its calls hang, or else fail.
+  bool freezes = false;  // If true, the calls hang instead of failing while the prover is down.
+  // The network is cut from `cut_from` to `cut_until`, but the prover keeps working. Its calls hang
+  // during that time. If `cut_breaks` is true, they fail instead.
   absl::Duration cut_from = absl::InfiniteDuration();
   absl::Duration cut_until = absl::InfiniteDuration();
   bool cut_breaks = false;
-  absl::Duration batch = {};         // It finishes its nonces so often. An outage loses a batch.
-  bool drops_batch = false;          // Whether a stop drops the batch in hand, or else finishes it.
-  absl::Duration stream_delay = {};  // A stream's first message takes so long.
-  // It says FINISHED as soon as this holds.
+  // One batch takes this long. A prover that goes down loses its current batch, unless `freezes` is
+  // true.
+  absl::Duration batch = {};
+  bool drops_batch = false;  // If true, a stop drops the current batch instead of finishing it.
+  absl::Duration stream_delay = {};  // A stream's first message is delayed by this much.
+  // If `quits` is set, the prover reports the round as finished as soon as `quits` returns true.
   std::function<bool(int64_t proofs, double pass_rate, double seconds)> quits = {};
   std::vector<DeviceStatus> devices = std::vector<DeviceStatus>(1);
   std::vector<std::string> unusable_gpus = {};
@@ -55,14 +65,14 @@ class SimulatedProver final : public ProverApi {
   Behaviour behaviour;
   std::string id;
   std::vector<StartRequest> starts;
-  std::vector<Proof> found;  // In its last round.
+  std::vector<Proof> found;  // These are the proofs of the latest round.
   RoundStatus status;
 
  private:
   absl::StatusOr<RoundStatus> Start(const StartRequest& request);
   absl::StatusOr<std::optional<RoundStatus>> Stop();
   absl::StatusOr<ProverStatus> GetStatus();
-  // A call that gets what `reply` gives, unless the prover is down.
+  // Answer returns a call that is answered by `reply`, unless the prover is down or cut off.
   template <typename Reply>
   Call<Reply> Answer(std::function<std::optional<absl::StatusOr<Reply>>()> reply);
   bool IsNowBetween(absl::Duration from, absl::Duration until) const;
@@ -76,16 +86,17 @@ class SimulatedProver final : public ProverApi {
   double pass_rate_ = 0;
   absl::Time loaded_;
   absl::Time expiry_ = absl::InfiniteFuture();
-  double last_second_ = 0;  // The seconds of work after which it stops.
+  double last_second_ = 0;  // The prover stops after this many seconds of work.
 };
 
 struct SimulatedFleet {
   SimulatedFleet();
 
-  // Adds a participant with so many equal provers, and returns the first.
+  // Join adds a participant that has `provers` identical provers, and returns the first of them.
   SimulatedProver& Join(const std::string& name, const Behaviour& behaviour, int provers = 1);
 
-  // Holds up the window's thread once, for `length`, when the window has been open for `at`.
+  // Delay simulates one stall in the thread that collects the proofs. The stall begins `at` after
+  // the measured search has started, and lasts for `length`.
   void Delay(fleet::Timing& timing, absl::Duration at, absl::Duration length);
 
   SimulatedClock clock;
@@ -93,7 +104,7 @@ struct SimulatedFleet {
   int addresses = 0;
 };
 
-// What the fleet's verifier says.
+// SimulatedVerdict returns the verdict that the simulated verifier gives for `request`.
 Verdict SimulatedVerdict(const VerifyRequest& request);
 
 }  // namespace spherepow::testing

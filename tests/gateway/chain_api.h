@@ -1,5 +1,6 @@
-// Gonka's chain API, as its Go code behaves on the wire: the client of a node, and the receiver of
-// the node's callbacks.
+// These classes imitate Gonka's chain API, the Go program that tells a GPU node what to do.
+// GoClient sends its requests to the node, and Receiver takes the results that the node posts back.
+// An Init is a request body that defines a round, and a Batch is a body that lists proofs.
 #pragma once
 
 #include <atomic>
@@ -13,14 +14,16 @@
 
 namespace spherepow::testing {
 
-// As encoding/json writes them. A missing node_id or node_count is −1.
+// GoInit and GoBatch return the JSON exactly as Go's encoding/json writes it. A missing node_id or
+// node_count is written as −1.
 std::string GoInit(const RoundFile& init);
 std::string GoBatch(const ProofsFile& batch);
 
-// A Batch for the Init's block, of a participant's proofs.
+// BatchFor returns a Batch of one participant's proofs, with the block hash and height of `init`.
 ProofsFile BatchFor(const RoundFile& init, std::string public_key, std::vector<Proof> proofs);
 
-// It sends what net/http does, so no Content-Type. Paths are below /api/v1.
+// A GoClient sends the same headers as Go's net/http, so it sends no Content-Type. A `path` is
+// relative to /api/v1.
 class GoClient {
  public:
   explicit GoClient(const Port& node, std::string segment = "")
@@ -32,8 +35,9 @@ class GoClient {
     return Post("/pow/validate", GoBatch(batch));
   }
 
-  // The broker's three sequences. Each returns its calls, as "state stop pow/init/generate", and
-  // ends that with "failed" where the broker would mark the node so.
+  // Each Run method makes the calls with which the chain API switches a node to one task. It
+  // returns the paths that it called, such as "state stop pow/init/generate". The word "failed" is
+  // appended if the chain API would mark the node as failed.
   std::string RunGenerate(const RoundFile& init) const;
   std::string RunValidate(const RoundFile& init) const;
   std::string RunInference() const;
@@ -49,7 +53,7 @@ class GoClient {
 };
 
 struct ValidatedBatch {
-  ProofsFile batch;  // With the recomputed distances.
+  ProofsFile batch;  // Its distances are the recomputed ones.
   std::vector<double> received_dist;
   double r_target = 0;
   double fraud_threshold = 0;
@@ -58,20 +62,23 @@ struct ValidatedBatch {
   bool fraud_detected = false;
 };
 
-// Serves /v1/poc-batches/{generated,validated}. A body that Go could not decode ends the test.
+// A Receiver serves /v1/poc-batches/generated and /v1/poc-batches/validated. It aborts the test if
+// it gets a body that Go could not decode.
 class Receiver {
  public:
-  // Until then, connections are refused.
+  // Listen starts the server. Connections are refused until it is called.
   void Listen(const TlsOptions& tls = {});
-  // What it answers from now on. With 0 it hangs up.
+  // AnswerWith sets the HTTP status of later replies. With 0, the server hangs up without a reply.
   void AnswerWith(int status) { status_ = status; }
 
   std::string url(const std::string& scheme = "http") const;
   std::vector<Received> received() const { return server_->received(); }
 
-  // Only what it acknowledged, in order.
+  // The next three methods cover only the requests that were answered with 200. `batches` and
+  // `verdicts` keep the order of arrival.
   std::vector<ProofsFile> batches() const;
-  std::vector<Proof> proofs(int64_t height) const;  // Sorted by nonce, with any repeats.
+  // The proofs are sorted by nonce, and duplicates are kept.
+  std::vector<Proof> proofs(int64_t height) const;
   std::vector<ValidatedBatch> verdicts() const;
 
  private:

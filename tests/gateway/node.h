@@ -1,4 +1,5 @@
-// The three real processes of one node, each of which can be killed and started again in place.
+// A Node runs a real prover, verifier and gateway for a test. Together they act as one GPU node of
+// the Gonka network. Each process can be killed and restarted with the same port and files.
 #pragma once
 
 #include <optional>
@@ -10,22 +11,28 @@
 
 namespace spherepow::testing {
 
-// The network's own proofs: the `count` nonces of a shape's vectors with the least distances.
+// NetworkProofs holds proofs that Gonka's own code computed. A proof is a nonce (a numbered input)
+// whose distance (its result) is below the round's r_target.
 struct NetworkProofs {
-  RoundFile init;  // Of another participant, with r_target just above the last of them.
+  // `init` defines the round, with an r_target just above the largest distance in `proofs`. Its
+  // public key is the test node's, while `public_key` is the key of the proofs' owner.
+  RoundFile init;
   std::string public_key;
-  std::vector<Proof> proofs;  // By distance.
-  std::vector<Proof> others;  // The nonces that are not proofs, likewise.
+  std::vector<Proof> proofs;  // These are sorted by distance.
+  std::vector<Proof> others;  // These nonces are not proofs. They are sorted by distance too.
 };
 
+// ReadNetworkProofs reads the test vectors of the model `shape`, and makes proofs of the `count`
+// nonces with the smallest distances.
 NetworkProofs ReadNetworkProofs(const std::string& shape, int count, const std::string& url);
 
-// An Init of the tiny shape, which about 5% of nonces pass.
+// TinyInit returns a request to start a round on the `tiny` model. About 5% of its nonces are
+// proofs.
 RoundFile TinyInit(int64_t height, const std::string& url);
 
 class Node {
  public:
-  // Each kills the process that is there, and waits until the new one is ready.
+  // Each Start method kills the old process, if any, and waits until the new one is ready.
   absl::Status StartProver(const Arguments& options = {});
   absl::Status StartVerifier(const Arguments& options = {});
   absl::Status StartGateway(const Arguments& options = {}, const Environment& environment = {});
@@ -33,18 +40,20 @@ class Node {
 
   Arguments GatewayCommand() const;
 
-  // Of the gateway; `series` is without "spherepow_gateway_".
+  // Metric returns one of the gateway's metrics. Leave the prefix "spherepow_gateway_" out of
+  // `series`.
   double Metric(const std::string& series) const;
   bool AwaitMetric(const std::string& series, double least) const;
-  // Waits until nothing is left to verify or to post.
+  // AwaitEmptyBacklog waits until the gateway has nothing left to verify or to post.
   bool AwaitEmptyBacklog() const;
-  // What the gateway has written to its log.
+  // `log` returns what the gateway has logged so far.
   std::string log() const { return gateway->process().err(); }
 
-  // Whether the prover's current round reached this phase.
+  // AwaitProverPhase waits until the prover's current round is in `phase`. It returns false on a
+  // timeout.
   bool AwaitProverPhase(const std::string& phase) const;
-  // What the prover's journal holds of its current round, less those within `margin` of r_target,
-  // sorted by nonce.
+  // ProverProofs returns the proofs of the prover's current round, sorted by nonce. Like the
+  // gateway, it leaves out those whose distance is within `margin` standard deviations of r_target.
   std::vector<Proof> ProverProofs(double margin = 0.006) const;
 
   const TempDir files;

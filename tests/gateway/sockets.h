@@ -1,5 +1,5 @@
-// HTTP on loopback, written by hand so that a test decides every byte and the gateway's library is
-// not its own witness.
+// This is a small HTTP client and server for tests on loopback. They use plain sockets, so that a
+// test controls every byte, and the gateway's HTTP library is not tested against itself.
 #pragma once
 
 #include <functional>
@@ -13,7 +13,8 @@
 
 namespace spherepow::testing {
 
-// A port that stays the test's own. It refuses connections except while a server listens on it.
+// A Port reserves a port number for the test. Connections to it are refused unless a server is
+// listening on it.
 class Port {
  public:
   Port();
@@ -29,28 +30,28 @@ class Port {
   int number_;
 };
 
-// Sends `bytes` and reads one reply.
+// Exchange sends `bytes` to the port, and reads one reply.
 HttpReply Exchange(const Port& port, const std::string& bytes);
 
 struct Received {
-  std::string line;  // Such as "POST /generated".
-  std::string head;  // All before the body.
+  std::string line;  // This is the method and the path, such as "POST /generated".
+  std::string head;  // This is all the text before the body.
   std::string body;
-  int status = 0;  // That it was given.
+  int status = 0;  // The server answered with this status.
 };
 
 struct Answer {
   int status = 200;  // With 0 the connection is closed without a reply.
   std::string body = {};
-  std::string headers = {};  // Each with its CRLF.
+  std::string headers = {};  // Each header must end with CRLF.
 };
 
-// Takes one request at a time, and keeps them all.
+// A MockServer answers one request at a time, and records every request.
 class MockServer {
  public:
   using Handler = std::function<Answer(const Received&)>;
 
-  // With `tls` it speaks https.
+  // The server uses HTTPS if `tls` is given.
   MockServer(const Port& port, Handler handler, TlsOptions tls = {});
   ~MockServer();
 

@@ -1,4 +1,5 @@
-// Provers on fake devices, and what their proofs should be.
+// These helpers run a prover on FakeEngine devices, and compute the proofs that it should find. A
+// prover tries numbered inputs (nonces) in a round, and the nonces that pass are its proofs.
 #pragma once
 
 #include <memory>
@@ -20,33 +21,36 @@ inline void PrintTo(Phase phase, std::ostream* out) { *out << PhaseName(phase); 
 
 namespace testing {
 
-// On the tiny shape. A quarter of a FakeEngine's nonces pass.
+// TestRound returns a round on the `tiny` model. On a FakeEngine, a quarter of its nonces pass.
 Round TestRound(const std::string& block_hash = "hash");
 
-// The first `limit` nonces of that round, for node 0 of 1.
+// FirstNonces returns a request to try the nonces 0 to `limit` − 1 of TestRound.
 StartRequest FirstNonces(int64_t limit, const std::string& block_hash = "hash");
 
-// What a sound FakeEngine must find for a request with a limit, by nonce.
+// ExpectedProofs returns the proofs that a FakeEngine without faults finds, sorted by nonce. The
+// request must have a limit on its nonces.
 std::vector<Proof> ExpectedProofs(const StartRequest& request);
 
-// No self-test, which a FakeEngine would fail, and no time-out that a test's clock could trip.
+// TestOptions turns off the self-test, which a FakeEngine would fail. It also turns off the
+// timeouts, which a test could trigger by advancing its clock.
 ProverOptions TestOptions();
 
-// Aborts the test program if the prover cannot be opened.
+// OpenProver aborts the test program if the prover cannot be opened.
 std::unique_ptr<Prover> OpenProver(const std::vector<std::shared_ptr<Engine>>& engines,
                                    const ProverOptions& options = TestOptions());
 
-// Gives `sink` each update, until the stream ends, the sink fails or `cancelled` holds.
+// Stream passes each update of the prover's stream to `sink`. It returns when the stream ends, when
+// `sink` fails, or when `cancelled` returns true.
 absl::Status Stream(ProverApi& prover, const StreamRequest& request, const ProofSink& sink,
                     const CancelCheck& cancelled = {});
-// Streams to the end. Repeats are kept.
+// StreamAll reads the stream to its end, and returns all its proofs, including any duplicates.
 absl::StatusOr<std::vector<Proof>> StreamAll(ProverApi& prover, const StreamRequest& request);
 std::vector<Proof> ByNonce(std::vector<Proof> proofs);
 
-// Starts the round, streams to its end and sorts by nonce.
+// Prove starts the round, waits for its end, and returns its proofs sorted by nonce.
 absl::StatusOr<std::vector<Proof>> Prove(ProverApi& prover, const StartRequest& request);
 
-// The current round, which must exist.
+// Current returns the status of the current round, which must exist.
 RoundStatus Current(ProverApi& prover);
 bool WaitForPhase(ProverApi& prover, Phase phase);
 

@@ -1,4 +1,4 @@
-// Certificates for tests.
+// An Authority issues TLS certificates for tests.
 #pragma once
 
 #include <memory>
@@ -10,7 +10,7 @@
 
 namespace spherepow::testing {
 
-// A fresh certificate authority, whose files last as long as it does.
+// Each Authority is a new certificate authority. Its files are deleted when it is destroyed.
 class Authority {
  public:
   Authority();
@@ -18,8 +18,9 @@ class Authority {
 
   std::string ca_path() const { return files_.Path("ca.pem"); }
 
-  // Files for a server or a client that trusts this authority. The certificate is for `name` and
-  // for 127.0.0.1. A negative lifetime gives one that has expired.
+  // Issue makes a key and a certificate for a server or a client, and returns options that use them
+  // and trust this authority. The certificate is valid for `name` and for 127.0.0.1. A negative
+  // `lifetime` gives a certificate that has already expired.
   TlsOptions Issue(const std::string& name, absl::Duration lifetime = absl::Hours(24));
 
  private:

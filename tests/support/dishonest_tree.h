@@ -1,4 +1,5 @@
-// Trees that no prover would build, hashed by the spec and not by the code under test.
+// These helpers build Merkle trees of proofs that an honest prover would never build. They follow
+// docs/protocol.md §12 directly, and do not use the tree code that is being tested.
 #pragma once
 
 #include <bit>
@@ -24,8 +25,12 @@ inline int64_t LeftSize(int64_t count) {
   return static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(count) - 1));
 }
 
-// Hashes `openings`, which are all the places below one node, and extends their paths. A node's
-// pivot is what `choose_pivot` makes of the first nonce on its right.
+// HashWithPivots returns the hash of the subtree whose leaves are `openings`, and appends the
+// subtree's hashes to each opening's path.
+//
+// Each inner node has a pivot, a nonce that separates its left leaves from its right leaves. An
+// honest tree uses the first nonce on the right. Here `choose_pivot` receives that nonce, and
+// returns the pivot to use.
 template <typename ChoosePivot>
 Digest HashWithPivots(std::span<Opening> openings, const ChoosePivot& choose_pivot) {
   if (openings.size() == 1)

@@ -1,4 +1,6 @@
-// An engine that is slow, fails or lies on request, and otherwise costs nearly nothing.
+// A real engine runs a model to compute a number, the distance, for each numbered input (nonce). A
+// FakeEngine computes a cheap hash instead. A test can make it slow, make it fail, or make it give
+// wrong results.
 #pragma once
 
 #include <condition_variable>
@@ -15,25 +17,26 @@
 
 namespace spherepow::testing {
 
-// What a sound FakeEngine gives: a hash of its arguments, spread evenly from 1.3 to 1.5.
+// FakeDistance returns the distance that a FakeEngine without faults gives. It is a hash of the
+// arguments, spread evenly from 1.3 to 1.5.
 double FakeDistance(const ModelSpec& spec, const std::string& public_key, int64_t nonce);
 
-// The round's first `count` proofs by FakeDistance.
+// FakeProofs returns the first `count` nonces whose FakeDistance is below the round's r_target.
 std::vector<Proof> FakeProofs(const Round& round, int64_t count);
 
 enum class Fault {
   kNone,
   kDies,           // Every call fails with Internal.
-  kWrongBits,      // Every distance is one unit in the last place too low, always the same way.
-  kOneWrongBit,    // So is one distance, after which the fault is gone.
-  kRareWrongBit,   // So is every thousandth distance that the engine computes.
+  kWrongBits,      // Every distance is one unit in the last place too low.
+  kOneWrongBit,    // One distance is one unit too low, and then the fault ends.
+  kRareWrongBit,   // Every thousandth distance is one unit too low.
   kFalseProofs,    // Every distance is halved.
   kNan,            // Every distance is NaN.
-  kRottenWeights,  // Models loaded so far give wrong bits and fail CheckWeights; later ones do not.
+  kRottenWeights,  // The models that are already loaded give wrong distances and fail CheckWeights.
   kOutOfMemory,    // Load fails with ResourceExhausted.
 };
 
-// Thread-safe.
+// A FakeEngine is thread-safe.
 class FakeEngine final : public Engine {
  public:
   struct Settings {
@@ -41,35 +44,38 @@ class FakeEngine final : public Engine {
     std::string device = "fake:0";
     bool exact = true;
     Speed speed = Speed::kProcessor;
-    int64_t batch_size = 4;  // Unless LoadOptions gives one.
+    int64_t batch_size = 4;  // LoadOptions can override this size.
     absl::Duration nonce_time = absl::ZeroDuration();
     absl::Duration load_time = absl::ZeroDuration();
-    Clock* clock = &RealClock();             // On which those times pass.
-    int64_t most_models = 1000;              // Beyond them, Load fails with ResourceExhausted.
-    std::shared_ptr<Engine> real = {};       // If set, it gives the distances.
-    std::optional<Shape> never_paused = {};  // Pause does not hold this shape's batches.
+    Clock* clock = &RealClock();  // nonce_time and load_time pass on this clock.
+    // Load fails with ResourceExhausted while this many models are loaded.
+    int64_t most_models = 1000;
+    std::shared_ptr<Engine> real = {};  // If set, this engine computes the distances.
+    // Pause does not block the batches of a model with this shape.
+    std::optional<Shape> never_paused = {};
     std::function<absl::Status()> prepare = absl::OkStatus;
-    int doublings = 0;  // As ModelInfo has them.
+    int doublings = 0;  // The models report this as ModelInfo::doublings.
   };
 
   struct Counts {
     int64_t loads = 0;
-    int64_t models = 0;  // Alive now.
+    int64_t models = 0;  // This many models are loaded now.
     int64_t most_models = 0;
-    int64_t batches = 0;  // Begun.
+    int64_t batches = 0;  // This many batches have begun.
     int64_t largest_batch = 0;
     int64_t nonces = 0;
     int64_t weight_checks = 0;
-    int64_t waiting = 0;  // Calls held by Pause now.
+    int64_t waiting = 0;  // Pause is blocking this many calls now.
   };
 
   explicit FakeEngine(Settings settings) : settings_(std::move(settings)) {}
   static std::shared_ptr<FakeEngine> Make(Settings settings);
 
-  // The fault begins once `after_nonces` more have been computed.
+  // SetFault makes `fault` begin after `after_nonces` more nonces have been computed.
   void SetFault(Fault fault, int64_t after_nonces = 0);
 
-  // Holds every batch, once `after_batches` more have begun, until Resume or its cancellation.
+  // Pause lets `after_batches` more batches run, and blocks all later ones. A blocked batch waits
+  // until Resume is called or the batch is cancelled.
   void Pause(int64_t after_batches = 0);
   void Resume();
 
@@ -84,10 +90,10 @@ class FakeEngine final : public Engine {
  private:
   class FakeModel;
 
-  Fault ActiveFault() const;  // Needs mutex_.
+  Fault ActiveFault() const;  // The caller must hold mutex_.
 
   const Settings settings_;
-  mutable std::mutex mutex_;  // Guards all below.
+  mutable std::mutex mutex_;  // This mutex guards all the members below.
   mutable std::condition_variable resumed_;
   mutable Counts counts_;
   mutable Fault fault_ = Fault::kNone;

@@ -1,4 +1,4 @@
-// Runs the real programs, as a user would.
+// These helpers let a test run the project's real programs, as a user would.
 #pragma once
 
 #include <sys/types.h>
@@ -16,7 +16,7 @@
 
 namespace spherepow::testing {
 
-// A fresh folder, removed with all that is in it.
+// A TempDir is a new temporary folder. Its destructor removes the folder and its contents.
 class TempDir {
  public:
   TempDir();
@@ -25,26 +25,28 @@ class TempDir {
   ~TempDir();
 
   std::string Path(std::string_view name) const;
-  // Replaces the file at once, and returns its path.
+  // Write creates or replaces the file atomically, and returns its path.
   std::string Write(std::string_view name, std::string_view contents) const;
-  // Empty if there is no such file.
+  // Read returns the file's contents, or an empty string if there is no such file.
   std::string Read(std::string_view name) const;
 
  private:
   std::string root_;
 };
 
-// Long enough for a loaded machine. Only a failing test waits for all of it.
+// kPatience is the timeout of the tests' waits. It is long enough for a busy machine, so only a
+// failing test reaches it.
 inline constexpr absl::Duration kPatience = absl::Minutes(2);
 
-// Whether `condition` came true within kPatience.
+// WaitUntil waits until `condition` is true. It returns false if kPatience passes first.
 bool WaitUntil(const std::function<bool()>& condition);
 
 using Arguments = std::vector<std::string>;
 using Environment = std::map<std::string, std::string>;
 
-// A child process, killed when this is destroyed or when the thread that started it ends. A program
-// named without a slash is taken from the build's bin/ folder. It inherits no SPHEREPOW_* variable.
+// A Process is a child process. The child is killed when this object is destroyed, or when the
+// thread that started it ends. A program name without a slash refers to the build's bin/ folder.
+// The child inherits no SPHEREPOW_* variable.
 class Process {
  public:
   static absl::StatusOr<std::unique_ptr<Process>> Start(const Arguments& arguments,
@@ -54,10 +56,11 @@ class Process {
   pid_t pid() const { return pid_; }
   void Signal(int number);
   bool Running();
-  // The exit status, or 128 plus the signal that ended it. Kills it after kPatience.
+  // Wait waits for the child to end, and returns its exit status. If a signal ended the child, the
+  // result is 128 plus the signal's number. Wait kills a child that still runs after kPatience.
   int Wait();
 
-  // All that it has written so far.
+  // `out` and `err` return what the child has written so far to standard output and standard error.
   std::string out() const { return files_.Read("out"); }
   std::string err() const { return files_.Read("err"); }
 
@@ -70,7 +73,7 @@ class Process {
 };
 
 struct ProgramResult {
-  int exit_code = -1;  // Stays so if the program could not be started.
+  int exit_code = -1;  // The code is -1 if the program could not be started.
   std::string out;
   std::string err;
 };
@@ -78,21 +81,23 @@ struct ProgramResult {
 ProgramResult RunProgram(const Arguments& arguments, const Environment& environment = {});
 
 struct HttpReply {
-  int code = 0;  // Stays so if nothing answered.
+  int code = 0;  // The code is 0 if no server answered.
   std::string body;
 };
 
-// `address` is 127.0.0.1:PORT.
+// HttpGet sends a GET request to `address`, which must have the form 127.0.0.1:PORT.
 HttpReply HttpGet(const std::string& address, const std::string& path);
 
-// The sum of the samples that start with `series`: a name, with or without all its labels. NaN if
-// there is none.
+// MetricValue reads a metric from `exposition`, the text of a /metrics page. `series` is a name
+// with all of its labels, or a bare name, which gives the sum over all labels. The result is NaN if
+// no line matches.
 double MetricValue(std::string_view exposition, std::string_view series);
 
-// A prover, a verifier or a gateway on loopback.
+// A ServiceProcess is a prover, a verifier or a gateway that runs as a child process on loopback.
 class ServiceProcess {
  public:
-  // Takes free ports unless the arguments name others, and waits until the service is ready.
+  // Start starts the service and waits until it is ready. The service listens on free ports, unless
+  // the arguments name ports.
   static absl::StatusOr<ServiceProcess> Start(Arguments arguments,
                                               const Environment& environment = {});
 

@@ -1,11 +1,13 @@
-// Makes the process short of memory or of threads, for as long as one of these lives.
+// These classes simulate a lack of memory or of threads. A shortage lasts until its object is
+// destroyed.
 #pragma once
 
 #include <cstdint>
 
 namespace spherepow::testing {
 
-// One in `period` allocations fails, on all threads but the one that made this.
+// A MemoryShortage makes one in every `period` allocations fail. The thread that created it is not
+// affected.
 class MemoryShortage {
  public:
   explicit MemoryShortage(int64_t period);
@@ -16,7 +18,7 @@ class MemoryShortage {
   int64_t failures() const;
 };
 
-// No thread can be started.
+// A ThreadShortage makes every attempt to start a thread fail.
 class ThreadShortage {
  public:
   ThreadShortage();

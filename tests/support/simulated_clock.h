@@ -1,4 +1,5 @@
-// A clock that tests drive, so that what they see does not depend on the machine's speed.
+// A SimulatedClock is a clock that the test controls, so that results do not depend on the
+// machine's speed.
 #pragma once
 
 #include <cstddef>
@@ -10,26 +11,28 @@
 
 namespace spherepow {
 
-// At first it runs free: a sleep moves the time on and returns at once. After Hold, sleepers wait
-// for Advance or RunFor. Release it before joining threads that may be asleep.
+// By default, SleepFor advances the time and returns at once. After Hold, SleepFor blocks until the
+// test advances the time, for example with Advance or RunFor. Call Release before joining a thread
+// that may be asleep.
 class SimulatedClock final : public Clock {
  public:
   absl::Time Now() const override;
   void SleepFor(absl::Duration duration) override;
-  // Unlike a sleep, it never moves the time, and RunFor does not count it as a sleeper.
+  // WaitUntil never advances the time. RunFor does not count a thread that waits here as asleep.
   void WaitUntil(absl::Time deadline, const Wakeup& wakeup, uint64_t seen) const override;
 
   void Hold();
   void Release();
 
   void Advance(absl::Duration duration);
-  // Advances by `step` again and again until `condition` holds, so that a watchdog sees the time
-  // pass. False if it waited a real minute in vain.
+  // AdvanceUntil advances the time by `step` again and again until `condition` is true, so that
+  // other threads see the time pass. It gives up and returns false after a minute of real time.
   [[nodiscard]] bool AdvanceUntil(absl::Duration step, const std::function<bool()>& condition);
 
-  // Moves on by `duration`, from each wake-up to the next, and only while at least `sleepers`
-  // threads are asleep. So their work between sleeps takes no time. False if it waited a real
-  // minute for them in vain.
+  // RunFor advances the time by `duration`, and stops at each moment at which a sleeping thread
+  // wakes. It goes on only when at least `sleepers` threads are asleep, so their work between
+  // sleeps takes no simulated time. It returns false if it has waited a minute of real time for
+  // them to sleep.
   [[nodiscard]] bool RunFor(absl::Duration duration, size_t sleepers);
 
  private:
@@ -39,7 +42,8 @@ class SimulatedClock final : public Clock {
   CondVar changed_;
   absl::Time now_ ABSL_GUARDED_BY(mutex_) = absl::FromUnixSeconds(1'800'000'000);
   bool held_ ABSL_GUARDED_BY(mutex_) = false;
-  std::multiset<absl::Time> wake_ups_ ABSL_GUARDED_BY(mutex_);  // All after now_.
+  // `wake_ups_` has the time at which each sleeping thread wakes. All of them are after now_.
+  std::multiset<absl::Time> wake_ups_ ABSL_GUARDED_BY(mutex_);
 };
 
 }  // namespace spherepow

@@ -1,4 +1,4 @@
-// Assertions on absl::Status and absl::StatusOr.
+// These are GoogleTest assertions for absl::Status and absl::StatusOr.
 #pragma once
 
 #include <gmock/gmock.h>
@@ -16,6 +16,7 @@ absl::Status StatusOf(const absl::StatusOr<T>& result) {
   return result.status();
 }
 
+// Fails matches an error that has `code`, and whose message contains `text`. For example:
 // EXPECT_THAT(result, Fails(absl::StatusCode::kInvalidArgument, "params.dim"));
 MATCHER_P2(Fails, code, text, "") {
   *result_listener << "whose status is " << StatusOf(arg);

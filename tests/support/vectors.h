@@ -1,4 +1,5 @@
-// The network's own values in tests/vectors/. Tests run in the project's root folder.
+// These functions read the test vectors in tests/vectors/, which are values that Gonka's own code
+// computed. The path is relative, so tests must run in the project's root folder.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +11,7 @@
 
 namespace spherepow::testing {
 
-// One shape of models.json.
+// ModelVectors is the entry for one model in models.json.
 struct ModelVectors {
   ModelSpec spec;
   std::string public_key;
@@ -25,7 +26,8 @@ struct ModelVectors {
   std::vector<double> distances;
 };
 
-// One shape of unit_gain.json.
+// UnitGainVectors is the entry for one model in unit_gain.json. In those models, every weight of
+// the norm layers is 1.
 struct UnitGainVectors {
   ModelSpec spec;
   std::string public_key;
@@ -33,10 +35,11 @@ struct UnitGainVectors {
   std::vector<std::vector<float>> logits;
 };
 
-// tiny, grouped, devtest, narrow, nodedefault, testnet or mainnet.
+// ReadModelVectors takes one of these names: tiny, grouped, devtest, narrow, nodedefault, testnet
+// or mainnet.
 ModelVectors ReadModelVectors(const std::string& name);
 
-// wide or wide_grouped.
+// ReadUnitGainVectors takes the name wide or wide_grouped.
 UnitGainVectors ReadUnitGainVectors(const std::string& name);
 
 }  // namespace spherepow::testing

@@ -1,4 +1,5 @@
-// A verifier on fake devices.
+// A Rig is a verifier whose devices are FakeEngines. The helpers before it build requests for it. A
+// request lists proofs, which are numbered inputs (nonces) that are claimed to pass in a round.
 #pragma once
 
 #include <future>
@@ -12,7 +13,7 @@
 
 namespace spherepow::testing {
 
-// Half of all nonces are proofs, by FakeDistance.
+// FakeRound returns a round in which half of all nonces pass on a FakeEngine.
 inline Round FakeRound(const std::string& block_hash = "hash") {
   return {block_hash, 400, "key", 1.4, *PresetShape("mainnet")};
 }
@@ -27,7 +28,8 @@ inline Round SealedRound() {
   return round;
 }
 
-// Commits to `leaves` of that round as they are, and opens a sample.
+// OpenedRequest builds a Merkle tree over `leaves` for SealedRound, without checking or sorting
+// them. It returns a request that has the tree's root, and a sample of the leaves with their paths.
 inline VerifyRequest OpenedRequest(const std::vector<Proof>& leaves, int64_t sample_size = 200) {
   VerifyRequest request{
       .round = SealedRound(), .proofs = {}, .sample_size = sample_size, .seed = "seed"};
@@ -37,7 +39,8 @@ inline VerifyRequest OpenedRequest(const std::vector<Proof>& leaves, int64_t sam
   return request;
 }
 
-// Nonces that are no proofs, with claims that they are.
+// MadeUpProofs returns `count` false proofs. Their nonces do not pass, but they claim a result that
+// would.
 inline std::vector<Proof> MadeUpProofs(int64_t count, const Round& round = FakeRound()) {
   std::vector<Proof> proofs;
   for (int64_t nonce = -1; std::ssize(proofs) < count; --nonce) {
@@ -48,7 +51,7 @@ inline std::vector<Proof> MadeUpProofs(int64_t count, const Round& round = FakeR
   return proofs;
 }
 
-// One known answer, from a model of its own.
+// FakeSelfTest is a self-test for a FakeEngine. It loads a separate model, and checks one result.
 inline absl::Status FakeSelfTest(const Engine& engine) {
   const ModelSpec spec{.block_hash = "self-test", .shape = {}};
   const int64_t nonce = 0;
@@ -61,7 +64,8 @@ inline absl::Status FakeSelfTest(const Engine& engine) {
              : absl::DataLossError("the self-test failed");
 }
 
-// Without a self-test, so that the engines count only the work under test, and without limits.
+// QuietOptions turns off the timeouts and the limit on work. It also turns off the self-test, so
+// that the engines' counters show only the test's own work.
 inline VerifierOptions QuietOptions() {
   return {.max_work = 0,
           .devices = {.timeout = absl::InfiniteDuration(),
@@ -98,7 +102,7 @@ class Rig {
   std::unique_ptr<Verifier> verifier_;
 };
 
-// "honest", "fraud" or the error.
+// Outcome returns "honest", "fraud", or the text of the error.
 inline std::string Outcome(const absl::StatusOr<Verdict>& verdict) {
   if (!verdict.ok()) return verdict.status().ToString();
   return verdict->fraud ? "fraud" : "honest";

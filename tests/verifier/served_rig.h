@@ -1,4 +1,4 @@
-// A verifier on fake devices, behind a real server on loopback.
+// A ServedRig is a verifier with fake devices (a Rig) behind a real gRPC server on loopback.
 #pragma once
 
 #include <memory>

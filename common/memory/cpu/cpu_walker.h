@@ -1,4 +1,5 @@
-// Walks on the host's processor, with a data set and without one.
+// These functions run the proof of memory on the CPU (docs/memory.md). The proof consists of walks,
+// which are series of random reads from a data set. A Path is the code for one instruction set.
 #pragma once
 
 #include <cstdint>
@@ -10,13 +11,15 @@
 
 namespace spherepow::memory {
 
-// The paths that this processor can run, the fastest first. The last is the portable one.
+// UsablePaths returns the paths that this CPU can run, the fastest first. The last one is the
+// portable path, which runs on any CPU.
 std::vector<const Path*> UsablePaths();
 
-// `threads` 0 means one for each usable core.
+// MakeCpuWalker returns a Walker that uses `threads` threads. 0 means one for each usable core.
 std::unique_ptr<Walker> MakeCpuWalker(const Path& path, int threads);
 
-// The digest of one walk, for a checker that holds no data set: it makes the items that it meets.
+// WalkWithoutDataSet returns the 64-bit result of one walk. It generates each item that the walk
+// reads, so a checker can call it without holding the data set.
 uint64_t WalkWithoutDataSet(const Path& path, const Key& data_key, int64_t items, const Key& key,
                             uint32_t nonce);
 

@@ -1,4 +1,7 @@
-// A path is the steps of a walk in one instruction set.
+// A Path holds the CPU code of the proof of memory for one instruction set, such as AVX2.
+//
+// The proof consists of walks (docs/memory.md §4). In each step, a walk reads one item of a data
+// set and mixes it into the walk's state. An item and a state each have 32 lanes of 16 words.
 #pragma once
 
 #include <cstdint>
@@ -7,7 +10,8 @@
 
 namespace spherepow::memory {
 
-// An item or a state, with the lanes of each word side by side as a vector needs them.
+// Rows holds an item or a state. Row w has word w of every lane, so that one vector load reads the
+// same word of several lanes.
 struct alignas(64) Rows {
   uint32_t words[kWords][kLanes];
 };
@@ -15,18 +19,18 @@ static_assert(sizeof(Rows) == kItemBytes);
 
 struct Path {
   const char* name;
-  // `make` gives each lane its block (memory §2).
+  // `make` generates all lanes of an item, or of a walk's first state (docs/memory.md §2).
   void (*make)(const Key& key, uint32_t number, uint32_t domain, int double_rounds, Rows& blocks);
-  // `step` mixes the item into the state, and passes the words between the lanes (memory §4). On
-  // the way it starts to fetch `wanted` into the cache.
+  // `step` mixes `item` into `state`, and then exchanges words between the lanes. It also
+  // prefetches the item `wanted` into the cache.
   void (*step)(const Rows& item, const Rows* wanted, Rows& state);
-  // `finish` stirs each lane of a state after its last step.
+  // `finish` runs the final mixing rounds on a state, after the walk's last step.
   void (*finish)(Rows& state);
   // `stream` returns the XOR of all words of `count` items.
   uint32_t (*stream)(const Rows* items, int64_t count);
 };
 
-// Only x86-64 has the first two.
+// kAvx512Path and kAvx2Path exist only on x86-64.
 extern const Path kAvx512Path, kAvx2Path, kPortablePath;
 
 }  // namespace spherepow::memory

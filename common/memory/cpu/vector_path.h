@@ -1,6 +1,8 @@
-// A path's functions for any width of vector. `Isa` has a `Vector` of words and a `Rotate` as in
-// chacha.h. It must be local to its file, so that no code of a wide instruction set is shared with
-// the rest of the program.
+// VectorPath implements the functions of a Path (path.h) for SIMD vectors of any width.
+//
+// `Isa` describes an instruction set. It provides `Vector`, a vector of 32-bit words, and `Rotate`,
+// like ShiftRotation in chacha.h. Declare each Isa in an unnamed namespace. Otherwise the linker
+// could use its code, such as AVX-512 code, in parts of the program that must run on any CPU.
 #pragma once
 
 #include <cstdint>
@@ -40,14 +42,15 @@ class VectorPath {
   }
 
   static void Step(const Rows& item, const Rows* wanted, Rows& state) {
-    // Each row repeats its first lanes at its end, so that passing words on is a shifted copy.
+    // The step ends by rotating row w by w lanes. Each row of `mixed` repeats its first lanes at
+    // its end, so that the rotation is a plain copy from an offset.
     alignas(64) uint32_t mixed[kWords][kLanes + kWords];
     for (int first = 0; first < kLanes; first += kWidth) {
       Vector x[kWords];
 #pragma GCC unroll 16
       for (int w = 0; w < kWords; ++w) {
         x[w] = Load(&state.words[w][first]) ^ Load(&item.words[w][first]);
-        // The lanes' groups share the item's 32 cache lines among them.
+        // Each pass of the outer loop prefetches kWidth of the 32 cache lines of `wanted`.
         if (w < kWidth)
           __builtin_prefetch(reinterpret_cast<const char*>(wanted) + int64_t{64} * (first + w), 0,
                              2);

@@ -1,4 +1,4 @@
-// Walks on a GPU of NVIDIA's driver.
+// The CUDA walker runs the proof of memory on an NVIDIA GPU (docs/memory.md).
 #pragma once
 
 #include <memory>
@@ -9,7 +9,7 @@
 
 namespace spherepow::memory {
 
-// The error is InvalidArgument for a GPU from before Ampere.
+// MakeCudaWalker returns the walker for `gpu`, or InvalidArgument if the GPU is older than Ampere.
 absl::StatusOr<std::unique_ptr<Walker>> MakeCudaWalker(const gpu::DeviceFacts& gpu);
 
 }  // namespace spherepow::memory

@@ -1,4 +1,6 @@
-// The launches of the CUDA kernels that make, walk and stream a data set.
+// These functions launch the CUDA kernels of the proof of memory (docs/memory.md). A data set is an
+// array of random items. A walk is a series of random reads from it, and has a number (its nonce)
+// and a 64-bit result (its digest). A walk with a small digest is a proof.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -9,22 +11,25 @@
 
 namespace spherepow::memory {
 
-// An item in a GPU's memory. A lane's block is four quads of words, and each quad lies beside the
-// other lanes', so that a warp's load takes 512 bytes in a row.
+// A GpuItem is an item as it lies in a GPU's memory. Each of a warp's 32 threads (lanes) owns 16
+// words of it, in four groups of four words (quads). The same quad of all lanes is stored together,
+// so that each load by a warp reads 512 consecutive bytes.
 struct GpuItem {
   uint4 quads[kWords / 4][kLanes];
 };
 static_assert(sizeof(GpuItem) == kItemBytes);
 
-// LaunchFill makes `count` items of `data`, from the index `first` on.
+// LaunchFill generates `count` items of `data`, beginning at index `first`.
 cudaError_t LaunchFill(const Key& data_key, int64_t first, int64_t count, GpuItem* data,
                        cudaStream_t stream);
 
-// LaunchWalks adds to `found`, whose count must be 0.
+// LaunchWalks does the walks of the nonces 0 to `nonces` − 1. It writes those whose digests are
+// below `threshold` to `found`. Set `found->count` to 0 first.
 cudaError_t LaunchWalks(const GpuItem* data, int64_t items, const Key& key, int64_t nonces,
                         uint64_t threshold, FoundProofs* found, cudaStream_t stream);
 
-// LaunchRepeats writes the digests of the walks of `count` proofs. It reads no data set.
+// LaunchRepeats does the walks of `count` proofs again, and writes their digests. It generates each
+// item instead of reading a data set.
 cudaError_t LaunchRepeats(const Key& data_key, int64_t items, const KeyedProof* proofs,
                           int64_t count, uint64_t* digests, cudaStream_t stream);
 

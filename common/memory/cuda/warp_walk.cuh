@@ -1,5 +1,8 @@
-// The steps of a walk on a GPU (memory §3 and §4). The 32 threads of a warp are the 32 lanes, and
-// each holds its lane's block in registers. All threads of a warp must call these together.
+// These functions do one walk of the proof of memory on a GPU (docs/memory.md §3 and §4). In each
+// step, a walk reads one item of a data set and mixes it into the walk's state.
+//
+// One warp does one walk. Each of its 32 threads (lanes) keeps 16 words of the state in registers.
+// All threads of the warp must call these functions together, except for AddProof.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +12,7 @@
 
 namespace spherepow::memory {
 
-inline constexpr int kWarps = 4;  // The number of warps in a thread block.
+inline constexpr int kWarps = 4;  // A thread block has this many warps.
 inline constexpr unsigned kAllLanes = ~0U;
 inline constexpr int kQuads = kWords / 4;
 
@@ -39,13 +42,14 @@ __device__ inline void XorQuad(uint4 quad, int q, LaneBlock& state) {
   state[4 * q + 3] ^= quad.w;
 }
 
-// XorItem is the first half of a step. Its loads tell the cache that no item is soon wanted again.
+// XorItem is the first half of a step: it XORs an item into the state. It uses streaming loads,
+// because the item will not be read again soon.
 __device__ inline void XorItem(const GpuItem& item, LaneBlock& state) {
 #pragma unroll
   for (int q = 0; q < kQuads; ++q) XorQuad(__ldcs(&item.quads[q][threadIdx.x]), q, state);
 }
 
-// XorRemadeItem does the same with an item that it makes instead of reading it.
+// XorRemadeItem is like XorItem, but generates the item instead of reading it.
 __device__ inline void XorRemadeItem(const Key& data_key, uint32_t index, LaneBlock& state) {
   LaneBlock item;
   MakeItem(data_key, index, item);
@@ -53,7 +57,8 @@ __device__ inline void XorRemadeItem(const Key& data_key, uint32_t index, LaneBl
   for (int w = 0; w < kWords; ++w) state[w] ^= item[w];
 }
 
-// MixLanes is the second half of a step.
+// MixLanes is the second half of a step: it mixes each lane's words, and then exchanges words
+// between the lanes.
 __device__ inline void MixLanes(LaneBlock& state) {
   DoubleRound<ShiftRotation>(state);
   // A shuffle takes its source lane modulo 32.
@@ -61,7 +66,7 @@ __device__ inline void MixLanes(LaneBlock& state) {
   for (int w = 1; w < kWords; ++w) state[w] = __shfl_sync(kAllLanes, state[w], threadIdx.x + w);
 }
 
-// FinishWalk returns the walk's digest to every lane.
+// FinishWalk returns the walk's 64-bit result to every lane.
 __device__ inline uint64_t FinishWalk(LaneBlock& state) {
   Stir<ShiftRotation>(state, kWalkDoubleRounds);
   const uint64_t high = __reduce_xor_sync(kAllLanes, state[1]);

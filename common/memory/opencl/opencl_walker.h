@@ -1,4 +1,4 @@
-// Walks on a device of an OpenCL driver.
+// The OpenCL walker runs the proof of memory on an OpenCL device (docs/memory.md).
 #pragma once
 
 #include <memory>
@@ -9,7 +9,8 @@
 
 namespace spherepow::memory {
 
-// The error is InvalidArgument for a device that cannot run the kernels, and says why.
+// MakeOpenClWalker returns the walker for `device`. If the device cannot run the kernels, the error
+// is InvalidArgument and gives the reason.
 absl::StatusOr<std::unique_ptr<Walker>> MakeOpenClWalker(const opencl::Device& device);
 
 }  // namespace spherepow::memory

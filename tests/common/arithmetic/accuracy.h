@@ -1,4 +1,5 @@
-// How far the spec's functions are from the values that they stand for.
+// MeasureError measures how far the functions of docs/arithmetic.md are from the true mathematical
+// values.
 #pragma once
 
 #include <cstdint>
@@ -9,13 +10,15 @@ namespace spherepow::sweep {
 
 struct WorstError {
   double error = 0;
-  uint32_t at = 0;  // The case.
+  uint32_t at = 0;  // This is the number of the test case that has the error.
 };
 
-// Over CasesOf(function, full), against the platform's mathematics in a wider type.
-// - kToFloat, kToHalf, kToCode: 1 if any result is not the one that the definition gives.
-// - kSigmoid, kSinCos, and kSoftmaxCurve on 0..1: the absolute error.
-// - kExp, kLog: in units in the last place.
+// MeasureError returns the largest error over the inputs CasesOf(function, full). It gets the true
+// values from the platform's math library, in a wider type. The unit depends on the function:
+// - For kToFloat, kToHalf and kToCode, the error is 1 if any result is wrong, and otherwise 0.
+// - For kSigmoid, kSinCos and kSoftmaxCurve, it is the absolute error. kSoftmaxCurve is measured
+//   only from 0 to 1.
+// - For kExp and kLog, it is in units in the last place.
 WorstError MeasureError(Function function, bool full);
 
 }  // namespace spherepow::sweep

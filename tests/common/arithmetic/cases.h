@@ -1,4 +1,6 @@
-// The numbered cases of each function of the spec, and their digests, for host and device.
+// This file defines the test inputs, called cases, of each function in docs/arithmetic.md. A case
+// is identified by a 32-bit number c. The results of many cases are summed into a checksum, called
+// a digest. The CPU and the GPU share this code, so tests can compare their digests.
 #pragma once
 
 #include <cstdint>
@@ -11,10 +13,10 @@
 namespace spherepow::sweep {
 
 enum class Function {
-  // Case c is the float16 with the bits c.
+  // For these functions, the argument is the float16 whose bits are c.
   kToFloat,
   kWeightCode,
-  // Case c is the float32 with the bits c.
+  // For these functions, the argument is the float32 whose bits are c.
   kToHalf,
   kToCode,
   kSaturate,
@@ -22,8 +24,8 @@ enum class Function {
   kSoftmaxCurve,
   kInverseScale,
   kScale,
-  kRootMeanSquare,  // With mainnet's dim and eps.
-  // Case c seeds the arguments.
+  kRootMeanSquare,  // Its other arguments are kSweptDim and kSweptEps.
+  // For the remaining functions, the arguments are random, and c is their seed.
   kProductScales,
   kProject,
   kRotate,
@@ -44,7 +46,7 @@ inline constexpr int kFunctions = static_cast<int>(Function::kNormal) + 1;
 inline constexpr float kSweptDim = 1792;
 inline constexpr float kSweptEps = 1e-5F;
 
-// Cases `first`, `first + stride` and so on, modulo 2^32.
+// Cases stands for `count` case numbers: `first`, `first + stride` and so on, modulo 2^32.
 struct Cases {
   uint32_t first;
   uint32_t stride;
@@ -54,8 +56,9 @@ struct Cases {
   Cases Part(int64_t from, int64_t size) const { return {At(from), stride, size}; }
 };
 
-// A digest is the sum of its cases' terms modulo 2^64, so they may be shared out in any way. A
-// case's term is a bijection of its result, so one wrong result always shows.
+// Term returns what case `c` adds to a digest. The sum is taken modulo 2^64, so the order of the
+// cases does not matter. Different results give different terms, so a single wrong result always
+// changes the digest.
 SP_HOST_DEVICE uint64_t Term(uint32_t c, uint64_t result) {
   const uint64_t mixed = (result + (uint64_t{c} << 32)) * 0x9e3779b97f4a7c15;
   return mixed ^ mixed >> 32;
@@ -67,7 +70,8 @@ SP_HOST_DEVICE uint64_t Bits(float value) { return BitCast<uint32_t>(value); }
 SP_HOST_DEVICE uint64_t Bits(double value) { return BitCast<uint64_t>(value); }
 SP_HOST_DEVICE uint64_t Bits(Pair pair) { return Bits(pair.first) << 32 | Bits(pair.second); }
 
-// Patterns outside the functions' domains stand for 0: NaN, and for halves the infinities too.
+// FloatOf and HalfOf return the number whose bits are `c`. The functions under test do not accept
+// NaN, so both return 0 in its place. HalfOf also returns 0 in place of an infinity.
 SP_HOST_DEVICE float FloatOf(uint32_t c) {
   return BitCast<float>((c & 0x7fffffff) > 0x7f800000 ? 0U : c);
 }
@@ -75,7 +79,7 @@ SP_HOST_DEVICE Half HalfOf(uint32_t c) {
   return {static_cast<uint16_t>((c & 0x7c00) == 0x7c00 ? 0 : c)};
 }
 
-// Random values, of which many lie on an edge.
+// Draws generates random arguments, with a high share of edge cases.
 class Draws {
  public:
   SP_HOST_DEVICE explicit Draws(uint32_t seed) : stream_{Uint128{seed} << 64, 1} {
@@ -84,7 +88,8 @@ class Draws {
 
   SP_HOST_DEVICE Pcg64& stream() { return stream_; }
 
-  // Below 2^16 in size: zero, subnormal, with few enough bits to make ties, or with all of them.
+  // Real returns a float whose magnitude is below 2^16. Some results are zero or subnormal, and
+  // some have few significant bits, so that they cause rounding ties.
   SP_HOST_DEVICE float Real() {
     const uint64_t draw = stream_.Draw();
     const auto bits = static_cast<uint32_t>(draw) & 0x807fffff;
@@ -94,7 +99,8 @@ class Draws {
     return BitCast<float>((kind < 6 ? bits & 0xfff00000 : bits) | exponent << 23);
   }
 
-  // A sum of products, of any length in bits and up to the largest possible.
+  // Sum returns a value that a dot product of 8-bit integers could have. Small and large magnitudes
+  // are both common, and so is the largest possible one.
   SP_HOST_DEVICE int32_t Sum() {
     constexpr int32_t kLargest = 133144 * 127 * 127;
     const uint64_t draw = stream_.Draw();
@@ -103,7 +109,8 @@ class Draws {
     return (draw >> 63) != 0 ? -bounded : bounded;
   }
 
-  // From 0 to `most`, in any of 32 binades.
+  // UpTo returns a value from 0 to `most`. About half of the values are scaled down by a random
+  // power of two, up to 2^31.
   SP_HOST_DEVICE double UpTo(double most) {
     const uint64_t shift = stream_.Draw() & 63;
     return stream_.Uniform() * most / static_cast<double>(uint64_t{1} << (shift < 32 ? shift : 0));
@@ -113,7 +120,7 @@ class Draws {
   Pcg64 stream_;
 };
 
-// The arguments of a seeded float32 case.
+// Arguments holds the random arguments of one case of a float32 function.
 struct Arguments {
   float a, b, c, d;
   int32_t m, n;
@@ -128,7 +135,8 @@ SP_HOST_DEVICE Arguments ArgumentsOf(uint32_t c) {
   return {draws.Real(), draws.Real(), draws.Real(), draws.Real(), draws.Sum(), draws.Sum()};
 }
 
-// The arguments of the float64 cases. The first few are the ends of the domains.
+// The next three functions return the arguments of the float64 functions. The lowest case numbers
+// give the ends of each function's domain.
 SP_HOST_DEVICE double ExpArgument(uint32_t c) {
   const double size = c < 4 ? (c < 2 ? 0 : 700) : Draws(c).UpTo(700);
   return c % 2 == 0 ? size : -size;
@@ -173,7 +181,8 @@ SP_HOST_DEVICE uint64_t Float64Result(Function function, uint32_t c, const Ziggu
   Draws draws(c);
   switch (function) {
     case Function::kDoubleToHalf:
-      // So near a float32 that rounding once would give another half at a tie.
+      // DoubleToHalf rounds twice, first to float32. These arguments lie so close to a tie that
+      // rounding directly to float16 would give a different result.
       return Bits(DoubleToHalf(BitCast<float>(BitCast<uint32_t>(draws.Real()) & ~0xfffU) *
                                (1 + (c % 2 == 0 ? 0x1p-40 : 0x1p-10 * draws.stream().Uniform()))));
     case Function::kExp:
@@ -193,7 +202,7 @@ SP_HOST_DEVICE uint64_t Float64Result(Function function, uint32_t c, const Ziggu
   }
 }
 
-// The bits of case `c`, by the scalar function.
+// Result runs the scalar version of `function` on case `c`, and returns the bits of its result.
 SP_HOST_DEVICE uint64_t Result(Function function, uint32_t c, const ZigguratTables& tables) {
   switch (function) {
     case Function::kToFloat:

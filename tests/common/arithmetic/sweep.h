@@ -1,4 +1,6 @@
-// Runs the cases of cases.h on the scalar path, a CPU's vector path or a GPU, on all cores.
+// A sweep runs one arithmetic function on many numbered inputs (the cases of cases.h), and sums the
+// results into a checksum, called a digest. Tests compare the digests of the scalar code, the CPU's
+// vector code and the GPU's code.
 #pragma once
 
 #include <cstdint>
@@ -11,8 +13,9 @@
 #include "common/engine/cpu/kernels.h"
 #include "tests/common/arithmetic/cases.h"
 
-// Marks a long loop over the scalar functions. Where the CPU has a fused multiply-add, the loop
-// then uses it in place of a call to the C library, which halves the time of a full sweep.
+// SP_SWEEP_LOOP marks a long loop over the scalar functions. If the CPU has a fused multiply-add
+// instruction, the loop uses it instead of calling the C library. That halves the time of a full
+// sweep.
 #if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
 #define SP_SWEEP_LOOP __attribute__((target_clones("fma", "default")))
 #else
@@ -23,27 +26,33 @@ namespace spherepow::sweep {
 
 std::string FunctionName(Function function);
 
-// A function's cases: all bit patterns or 2^24 seeds if `full`. Otherwise every float16, every
-// float32 at or beside a tie of a conversion with as many others, or 2^16 seeds.
+// CasesOf returns the cases on which a function is tested. They depend on the function's argument:
+// - A function of a float16 gets every float16.
+// - A function of a float32 gets every float32 if `full` is true. Otherwise it gets the values at
+//   or next to a float16 rounding tie, and an equal number of other values.
+// - Any other function gets random arguments: 2^24 sets if `full` is true, and otherwise 2^16.
 std::vector<Cases> CasesOf(Function function, bool full);
 
-// Calls `work` for parts of `cases`, on all cores and in the spec's floating-point environment.
+// ShareOut splits `cases` into parts, and calls `work` for each part, on all cores. Each thread
+// uses the floating-point settings that docs/arithmetic.md requires.
 void ShareOut(const Cases& cases, const std::function<void(const Cases&)>& work);
 
 uint64_t ScalarDigest(Function function, const Cases& cases);
 
-// Empty if the paths have no vector form of the function.
+// VectorDigest returns the digest from the vector code `path`, or std::nullopt if the function has
+// no vector version.
 std::optional<uint64_t> VectorDigest(const cpu::Elementwise& path, Function function,
                                      const Cases& cases);
 
-// A GPU has the scalar form of each function, which is form 0. The packed conversions of
-// device_math.cuh add a form for each place in their result.
+// GpuForms returns how many versions (forms) of a function the GPU code has. Form 0 is the scalar
+// version. Some conversions in device_math.cuh also convert several values at once, and each
+// position in such a packed result is one more form.
 SP_HOST_DEVICE int GpuForms(Function function) {
   if (function == Function::kToCode) return 5;
   return function == Function::kToHalf || function == Function::kToFloat ? 3 : 1;
 }
 
-// On GPU 0. Only in a build with CUDA.
+// GpuDigest returns the digest from GPU 0. It exists only in a build with CUDA.
 absl::StatusOr<uint64_t> GpuDigest(Function function, int form, const Cases& cases);
 
 }  // namespace spherepow::sweep

@@ -1,4 +1,5 @@
-// Runs the cases of cases.h on an OpenCL device.
+// OpenClDigest runs an arithmetic function on an OpenCL device for many test inputs (see cases.h),
+// and returns a checksum of the results.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +10,8 @@
 
 namespace spherepow::sweep {
 
-// The engine leaves the weights' codes and all that needs float64 to the host.
+// RunsInOpenCl is false for the functions that the OpenCL engine computes on the host. Those are
+// kWeightCode and every function that needs float64.
 inline bool RunsInOpenCl(Function function) {
   return function != Function::kWeightCode && function < Function::kDoubleToHalf;
 }

@@ -1,4 +1,6 @@
-// What the tests of whole engines share: opening one or skipping, shapes, and comparing results.
+// These helpers are shared by the tests of engines. An engine is the code that runs the model on
+// one kind of device, such as `cpu` or `hopper`. An exact engine must match the `reference` engine
+// bit for bit.
 #pragma once
 
 #include <gtest/gtest.h>
@@ -18,29 +20,32 @@ namespace spherepow::testing {
 inline constexpr char kBlockHash[] = "conformance";
 inline constexpr char kPublicKey[] = "a public key";
 
-// Engines by their names in tests: the registry's, and `torch_gpu` for torch on cuda:0. A new
-// engine joins the suite by being listed in harness.cc.
+// These functions list engines by name. The extra name `torch_gpu` means the `torch` engine on
+// cuda:0. To test a new engine, add it to the list in harness.cc.
 std::vector<std::string> AllEngines();
 std::vector<std::string> ExactEngines();
-std::vector<std::string> FastEngines();  // The exact ones other than `reference`.
-std::vector<std::string> GpuEngines();   // The exact ones on a GPU.
+std::vector<std::string> FastEngines();  // These are the exact engines other than `reference`.
+std::vector<std::string> GpuEngines();   // These are the exact engines that run on a GPU.
 
-// The device that SPHEREPOW_TEST_OPENCL names, or else opencl:0, which is tested only if it is a
-// GPU.
+// OpenClDevice returns the device that SPHEREPOW_TEST_OPENCL names. The default is opencl:0, which
+// the tests skip unless it is a GPU.
 std::string OpenClDevice();
 
-// Null if the engine cannot run here. The test is then skipped, with the reason, or else failed if
-// every machine can run it, if its device was named, or if it needs CUDA and SPHEREPOW_REQUIRE_GPU
-// is 1.
+// OpenEngine returns the named engine. If the engine cannot run here, it returns null and skips the
+// test. It fails the test instead in these cases:
+// - The engine is `reference` or `cpu`, which every machine can run.
+// - The engine is `opencl`, and SPHEREPOW_TEST_OPENCL is set.
+// - The engine is an exact CUDA engine, and SPHEREPOW_REQUIRE_GPU is 1.
 std::shared_ptr<Engine> OpenEngine(const std::string& name);
 
-// Skips the test for want of a GPU, or fails it if SPHEREPOW_REQUIRE_GPU is 1.
+// SkipWithoutGpu skips a test that found no GPU. If SPHEREPOW_REQUIRE_GPU is 1, it fails the test
+// instead.
 void SkipWithoutGpu(const absl::Status& reason);
 
-// Whether SPHEREPOW_SLOW_TESTS is 1.
+// SlowTestsWanted is true if SPHEREPOW_SLOW_TESTS is 1.
 bool SlowTestsWanted();
 
-// Each case gets the engine that its parameter names.
+// An EngineTest opens the engine that the test's parameter names.
 class EngineTest : public ::testing::TestWithParam<std::string> {
  protected:
   void SetUp() override { engine_ = OpenEngine(GetParam()); }
@@ -52,11 +57,12 @@ inline std::string ParamName(const ::testing::TestParamInfo<std::string>& info) 
   return info.param;
 }
 
-// A shape, with its head size and hidden width given outright.
+// Sizes describes a test model. Unlike a Shape, it gives the head size and the hidden width
+// directly. MakeShape converts it to a Shape.
 struct Sizes {
   int64_t heads = 2;
   int64_t head_dim = 28;
-  int64_t kv_heads = 0;  // 0: as many as `heads`.
+  int64_t kv_heads = 0;  // 0 means the same number as `heads`.
   int64_t hidden = 80;
   int64_t seq_len = 9;
   int64_t layers = 2;
@@ -64,16 +70,17 @@ struct Sizes {
 };
 Shape MakeShape(const Sizes& sizes);
 
-// `count` nonces from `first` on.
+// NonceRange returns `count` consecutive integers, beginning at `first`.
 std::vector<int64_t> NonceRange(int64_t first, int64_t count);
 
-// Loads `spec` and evaluates one request.
+// Compute loads the model `spec` on the engine, and evaluates one request.
 absl::StatusOr<std::vector<Evaluation>> Compute(const Engine& engine, const ModelSpec& spec,
                                                 const Request& request,
                                                 const LoadOptions& options = {});
 
-// Succeeds if all bits are equal: the distances, and the logits and residuals that `request` wants.
-// Otherwise says how many nonces differ, and where the first of them does.
+// SameBits succeeds if the two lists of results are equal bit for bit. It compares the distances,
+// and also the logits and residuals if `request` asks for them. A failure says how many results
+// differ, and describes the first difference.
 ::testing::AssertionResult SameBits(const Shape& shape, const Request& request,
                                     std::span<const Evaluation> actual,
                                     std::span<const Evaluation> expected);

@@ -1,4 +1,5 @@
-// The frozen bits of the arithmetic int8-v1, in tests/vectors/known_answers.json.
+// A known answer is the exact result that every engine must compute for a fixed model and input.
+// The answers for the arithmetic int8-v1 are in tests/vectors/known_answers.json, and never change.
 #pragma once
 
 #include <array>
@@ -13,14 +14,15 @@ namespace spherepow::testing {
 
 inline constexpr char kKnownAnswersPath[] = "tests/vectors/known_answers.json";
 
-// The shapes of models.json, whose block hashes and keys the known answers share.
+// There are known answers for these model sizes. Each uses the block hash and the public key that
+// tests/vectors/models.json gives for the same name.
 inline constexpr std::array<const char*, 7> kShapeNames = {
     "tiny", "grouped", "devtest", "narrow", "nodedefault", "testnet", "mainnet"};
 
 struct KnownAnswer {
   int64_t nonce = 0;
   std::string distance_bits;
-  std::string residual_fp16_sha256;  // Of the final residual stream.
+  std::string residual_fp16_sha256;  // This is the hash of the last layer's output.
 };
 
 std::vector<KnownAnswer> ReadKnownAnswers(const std::string& shape_name, Profile profile);
@@ -30,7 +32,8 @@ absl::StatusOr<std::vector<KnownAnswer>> ComputeAnswers(const Engine& engine,
                                                         Profile profile,
                                                         const std::vector<int64_t>& nonces);
 
-// The text of a whole file of known answers, as `engine` computes them.
+// RecordKnownAnswers computes all the answers with `engine`, and returns the text of
+// known_answers.json.
 absl::StatusOr<std::string> RecordKnownAnswers(const Engine& engine);
 
 }  // namespace spherepow::testing

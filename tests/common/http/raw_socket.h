@@ -1,4 +1,5 @@
-// A connection on loopback whose every byte the test decides, and a limit on their number.
+// These helpers let a test send exact bytes over a loopback connection, and limit how many
+// connections the process can open.
 #pragma once
 
 #include <netinet/in.h>
@@ -17,7 +18,7 @@
 
 namespace spherepow::testing {
 
-// Lowers this process's soft limit on descriptors for a while.
+// A DescriptorLimit lowers this process's soft limit on file descriptors until it is destroyed.
 class DescriptorLimit {
  public:
   explicit DescriptorLimit(rlim_t most) {
@@ -47,7 +48,7 @@ class RawSocket {
     return connect(socket_, reinterpret_cast<const sockaddr*>(&address), sizeof address) == 0;
   }
 
-  // Takes a free port, and returns it.
+  // Listen listens on a free port and returns its number, or −1 on an error.
   int Listen() const {
     sockaddr_in address = Loopback(0);
     socklen_t size = sizeof address;
@@ -56,7 +57,7 @@ class RawSocket {
     return bound && getsockname(socket_, generic, &size) == 0 ? ntohs(address.sin_port) : -1;
   }
 
-  // From now on this is the next connection that comes to its port.
+  // Accept waits for a connection. This object then stops listening, and refers to that connection.
   void Accept() {
     const int connection = accept4(socket_, nullptr, nullptr, SOCK_CLOEXEC);
     close(socket_);
@@ -68,7 +69,8 @@ class RawSocket {
   }
   void StopSending() const { shutdown(socket_, SHUT_WR); }
 
-  // All that comes until it holds `end`, or else until the peer closes.
+  // Read returns the bytes that arrive until the peer closes the connection. If `end` is given, it
+  // returns as soon as the bytes contain `end`.
   std::string Read(std::string_view end = {}) const {
     std::string bytes;
     std::array<char, 4096> block = {};

@@ -1,4 +1,6 @@
-// Provers that leave work out, built from the reference's steps. They exist only for tests.
+// These provers cheat by skipping parts of the model, so that tests can measure what a cheat gains.
+// An honest prover runs the whole model on each numbered input (nonce), and gets a distance. A
+// nonce passes if its distance is below the round's r_target.
 #pragma once
 
 #include <cstdint>
@@ -15,17 +17,20 @@ enum class Shortcut {
   kSkipAllLayers,
   kSkipLastLayer,
   kDropAttention,
-  kLastPositionOnly,  // The other positions keep their inputs, and are not attended to.
+  // Only the last position of the sequence goes through the layers, and it attends only to itself.
+  kLastPositionOnly,
 };
 
-// Follows the round's profile in all else: under `sealed` it commits to the stream that it has.
+// A Cheat computes distances like the reference engine, except for its shortcut. The `sealed`
+// profile hashes the last layer's output, and there the cheat hashes the output that its shortcut
+// gave.
 class Cheat {
  public:
   Cheat(const Round& round, Shortcut shortcut);
 
   double Distance(int64_t nonce) const;
 
-  // Those of the nonces 0 to `count` − 1 that pass by Distance.
+  // Search returns the nonces from 0 to `count` − 1 that pass according to the cheat's Distance.
   std::vector<Proof> Search(int64_t count) const;
 
  private:
@@ -38,10 +43,11 @@ class Cheat {
   std::vector<double> target_;
 };
 
-// A screener's work: it computes in full only the nonces that pass by `shortcut`.
+// Screen uses `shortcut` as a cheap filter on the nonces 0 to `count` − 1. It picks the nonces that
+// pass with the shortcut, and runs the whole model only on those. A Screening is its result.
 struct Screening {
   int64_t picks = 0;
-  std::vector<Proof> proofs;  // The picks that really pass, with their true distances.
+  std::vector<Proof> proofs;  // These picks really pass. Their distances are the true ones.
 };
 Screening Screen(const Round& round, Shortcut shortcut, int64_t count);
 

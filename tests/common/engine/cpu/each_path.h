@@ -1,4 +1,5 @@
-// Runs a test on each path of the cpu engine, and skips those that this CPU lacks.
+// The `cpu` engine has one version of its kernels, called a path, for each instruction set. A
+// PathTest runs once for each path, and skips the paths that this CPU cannot run.
 #pragma once
 
 #include <algorithm>
@@ -12,7 +13,7 @@
 
 namespace spherepow::testing {
 
-// Returns the index of the first difference, or −1.
+// FirstMismatch returns the index of the first difference, or −1 if the vectors are equal.
 template <typename T>
 int64_t FirstMismatch(const std::vector<T>& a, const std::vector<T>& b) {
   return a == b ? -1 : std::ranges::mismatch(a, b).in1 - a.begin();
@@ -27,7 +28,8 @@ class PathTest : public ::testing::TestWithParam<std::string> {
     if (kernels_ == nullptr) GTEST_SKIP() << "this CPU lacks " << GetParam();
   }
 
-  // Returns the bytes of the path's panels for these rows of codes, with their padding.
+  // ToCodePanels takes a matrix of 8-bit values with `width` columns. It returns the matrix in the
+  // padded layout (the panels) that this path's matrix product reads.
   std::vector<int8_t> ToCodePanels(const std::vector<int8_t>& rows, int64_t width) const {
     const int64_t count = std::ssize(rows) / width;
     const int64_t lanes = kernels_->lanes;

@@ -1,11 +1,13 @@
-// The matrix instructions of NVIDIA and AMD, as OpenCL C that a processor can run. They follow the
-// vendors' documents element by element, and know nothing of how the engine lays out its operands.
+// This OpenCL C source emulates the matrix instructions of NVIDIA and AMD, so that tests can run
+// the GPU kernels on a CPU. It follows the vendors' documents element by element, and does not
+// depend on how our kernels lay out their operands.
 #pragma once
 
 namespace spherepow::opencl {
 
-// For Variant::emulation. Each lane shows its operands' registers to the others, and then works out
-// its own results. One launch at a time may run, of up to kMostItems work-items.
+// Pass kEmulatedUnits as Variant::emulation. Each work-item (lane) copies its operands to a global
+// array that the other lanes can read, and then computes its own results. Because of that array,
+// only one launch may run at a time, with at most kMostItems work-items.
 inline constexpr char kEmulatedUnits[] = R"source(
 #define kEmulated
 #define kMostItems 16384
