@@ -12,14 +12,15 @@
 
 namespace spherepow::audit {
 
-// A host is asked for about this many proofs. With them and a sample of 400, the lower end of the
-// rate's interval is 1.6% under the estimate. Twice as many proofs would only make that 1.4%.
+// A host is asked for about this many proofs. With that many proofs and a sample of 400, the lower
+// end of the rate's interval is 1.6% under the estimate. With twice as many proofs, it would still
+// be 1.4% under.
 inline constexpr int64_t kWantedProofs = 30'000;
 inline constexpr int64_t kDefaultSample = 400;
 
 // A host with many cards is asked for this many proofs on each card, for up to 64 cards. Suppose
-// that a card runs exactly at its claimed rate and must prove 90% of it. With this many proofs, bad
-// luck takes it under 90% less than once in a million audits.
+// that a card runs exactly at its claimed rate and must prove 90% of it. With this many proofs, the
+// chance that bad luck keeps the card from proving 90% is less than one in a million.
 inline constexpr int64_t kWantedProofsOfCard = 7'500;
 inline constexpr int64_t kMostWantedProofs = 64 * kWantedProofsOfCard;
 
@@ -55,9 +56,10 @@ int64_t MostProofs(const AuditPlan& plan, const Claim& claim, int64_t said_cards
 // TargetFor returns the threshold (r_target) at which a host should find its wanted proofs in the
 // window. It assumes that the host runs at its claimed rate.
 //
-// `said_rate` is the rate that the host reports, in nonces a second. It is used if there is no
-// claim, or if it is higher than the claim, up to eight times the claim. A false rate only widens
-// the host's own interval.
+// `said_rate` is the rate that the host reports, in nonces a second. If the host has no claim,
+// TargetFor assumes `said_rate`. If `said_rate` is above the claimed rate, TargetFor also assumes
+// `said_rate`, but no more than eight times the claimed rate. A host gains nothing by lying: its
+// measured rate only becomes less precise.
 //
 // `rechecked` means that the host computes each proof twice. A slow card is then asked for fewer
 // proofs, since each one costs it extra work.
@@ -79,6 +81,7 @@ struct MeasuredAudit {
 
 // MeasureAudit and SettleAudit are the two halves of RunAudit. SettleAudit verifies, judges and
 // signs. It calls no prover, so it can run on another thread while the next audit is measured.
+// `panel` holds the verifiers.
 absl::StatusOr<MeasuredAudit> MeasureAudit(const AuditPlan& plan, const fleet::Fleet& fleet,
                                            const fleet::SigningKey& key);
 absl::StatusOr<Audit> SettleAudit(const AuditPlan& plan, const fleet::Panel& panel,

@@ -24,7 +24,8 @@ struct JudgedCard {
   // `excuses_total` is true if the card may be slow through no fault of the host's. The host's
   // total rate is then not judged slow.
   bool excuses_total = false;
-  // `unproven_memory` is usually empty. If the card proved no memory when asked, it says why.
+  // `unproven_memory` is usually empty. If the card was asked to prove its memory and proved none,
+  // this text says why.
   std::string unproven_memory = {};
 };
 
@@ -34,15 +35,14 @@ struct JudgedCards {
 };
 
 // JudgeCards matches each claimed card with one of the host's real cards, and judges the real
-// cards. It picks the matching whose worst result is best for the host. `total` is the host's total
-// rate.
+// cards. Of all possible matchings, it picks one that makes the worst card's result as good as
+// possible. `total` is the host's total rate.
 JudgedCards JudgeCards(const Audit& audit, size_t host, const Finding& total);
 
 // InTops converts a rate from nonces a second to TOPS. It does not set the finding's result.
 Finding InTops(const Audit& audit, const fleet::ProvenRate& rate);
 
-// WasDown returns whether the host was down for a part of the window in which its rate was
-// measured.
+// WasDown returns whether the host was down at any time while its rate was being measured.
 bool WasDown(const Audit& audit, size_t host);
 
 }  // namespace spherepow::audit

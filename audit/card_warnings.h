@@ -8,7 +8,7 @@
 
 namespace spherepow::audit {
 
-// AddCardWarnings appends sentences to warnings[i] for each host i. They are safe to print.
+// AddCardWarnings appends sentences to warnings[i] for each host i. The text is safe to print.
 void AddCardWarnings(const Audit& audit, std::vector<std::vector<std::string>>& warnings);
 
 }  // namespace spherepow::audit

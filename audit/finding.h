@@ -23,15 +23,17 @@ struct JudgedHost {
 JudgedHost JudgeHost(const Audit& audit, size_t host);
 
 // CountsForHost returns whether a card's result counts towards its host's result. It usually does.
-// But if the host has more cards than its claim names, an extra card counts only if it failed.
+// But if the host has more cards than its claim names, an extra card counts only if that card
+// failed.
 bool CountsForHost(const Host& host, const JudgedCard& card);
 
 // Uptime returns the share of the window in which the host answered.
 double Uptime(const Audit& audit, size_t host);
 
-// MostWithDoubtCredited returns the highest average rate, in TOPS, that the host can have had. For
-// any time in which we may have missed the host's work (fleet/attendance.h), it assumes the claimed
-// rate. A host is slow only if even this figure is under Audit::slow_bar.
+// MostWithDoubtCredited returns the highest average rate, in TOPS, that the host can have had.
+// There may be times in which we missed the host's work (fleet/attendance.h). The function assumes
+// that the host ran at its claimed rate during those times. A host is slow only if even this figure
+// is under Audit::slow_bar.
 double MostWithDoubtCredited(const Audit& audit, size_t host, const Finding& finding);
 
 // ComputesOnCpu returns whether all the devices that the host listed are CPUs.

@@ -42,8 +42,9 @@ struct History {
   std::vector<WindowFigures> windows = {};  // The oldest window is first.
 };
 
-// AddWindow appends the host's figures from an audit that has its results. From one window to the
-// next, a card is recognised by its prover and its UUID, or by its position if it has no UUID.
+// AddWindow appends the host's figures from an audit whose results have been filled in. From one
+// window to the next, a card is recognised by its prover and its UUID. A card without a UUID is
+// recognised by its position in the list of devices.
 void AddWindow(const Audit& audit, size_t host, History& history);
 
 // FiguresOf returns a card's figures in a window, or null if the host did not list that card then.

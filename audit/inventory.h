@@ -11,8 +11,8 @@
 
 namespace spherepow::audit {
 
-// TakeInventory fills in each host's devices and cards, but not their findings. It returns which
-// cards belong to each prover. The audit must already have its evidence.
+// TakeInventory fills in each host's devices and cards, but not the cards' findings. It returns
+// which cards belong to each prover. The audit must already have its evidence.
 std::vector<CardsOfProver> TakeInventory(std::span<const fleet::Assignment> provers,
                                          std::span<const fleet::WarmUpResult> warm_ups,
                                          Audit& audit);

@@ -15,11 +15,11 @@ namespace spherepow::audit {
 std::string ReasonFor(const Audit& audit, size_t host);
 
 // WarningsFor returns each host's warnings. A warning is a sentence about something that a reader
-// should know, but that does not change the result.
+// should know. It does not change the result.
 std::vector<std::vector<std::string>> WarningsFor(const Audit& audit);
 
-// SharedUuids returns, for each host, the UUIDs of its GPUs that are reported more than once in the
-// audit.
+// SharedUuids returns, for each host, the UUIDs that the host shares with another host or lists
+// twice itself. Each GPU should have a UUID of its own.
 std::vector<std::vector<fleet::Duplicate>> SharedUuids(const Audit& audit);
 
 }  // namespace spherepow::audit

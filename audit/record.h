@@ -19,8 +19,8 @@ namespace spherepow::audit {
 
 inline constexpr int64_t kAuditFormat = 2;
 
-// The results are ordered from worst to best. A host gets the worst result that any of its cards,
-// or its total rate, has.
+// The results are ordered from worst to best. Each of a host's cards has a result, and so does the
+// host's total rate. The host gets the worst of these.
 enum class Result { kFraud, kShort, kFaulty, kSlow, kDown, kInconclusive, kPass };
 
 // kResults lists the results in the order in which they are shown to people.
@@ -97,16 +97,16 @@ struct Host {
   std::vector<ReportedDevice> devices = {};
   // Records of format 1 lack the remaining members.
   //
-  // `ready_seconds` is how long the host took to get ready. All hosts knew for at least that long
-  // that an audit was coming.
+  // `ready_seconds` is how long the host took to get ready. Every host in the audit had at least
+  // that much notice that the audit was coming.
   double ready_seconds = 0;
   std::vector<std::string> unusable_gpus = {};  // Each GPU that no prover can use, and why.
   int64_t silent_provers = 0;    // How many of the host's provers never listed their devices.
   std::vector<Card> cards = {};  // One for each of `devices`.
 };
 
-// The Evidence holds the proofs and the votes. It has a signature of its own, which does not cover
-// the claims and the results.
+// The Evidence holds the proofs and the votes. It has a signature of its own. That signature covers
+// neither the claims nor the results.
 struct Evidence {
   std::string signer;
   fleet::Terms terms;
@@ -130,8 +130,8 @@ struct Audit {
   std::string version = {};         // The auditor's version of spherepow.
   int64_t card_table = kCardTable;  // The version of the table of cards that was used.
   bool standing = false;            // Whether this audit is one of the audits of --every.
-  // `burn_in_windows` is 0 for a single audit. If the audit is one window of a burn-in, it is the
-  // most windows that the burn-in can have.
+  // `burn_in_windows` is 0 for a single audit. If the audit is one window of a burn-in, the value
+  // is the most windows that the burn-in can have.
   int64_t burn_in_windows = 0;
   MemoryWindow memory = {};
   // `cut_from` is 0 in a whole record. In an extract, it is the number of hosts that the whole

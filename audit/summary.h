@@ -16,13 +16,14 @@ namespace spherepow::audit {
 struct CardNote {
   std::string reason;         // A clause without its subject, such as "did at most 900 TOPS".
   bool follows_host = false;  // Whether the reason applies to the whole host, such as an outage.
-  // `least_error_rate` is set only in a burn-in. If the card got at least this share of its nonces
-  // wrong, the burn-in would have noticed that 95 times in 100.
+  // `least_error_rate` is set only in a burn-in. It says how sensitive the burn-in was. A card that
+  // computes at least this share of its nonces wrongly would be caught in 95 of 100 such burn-ins.
   std::optional<double> least_error_rate = {};
 };
 
 struct HostSummary {
-  // In a burn-in, each figure in `host` is the lowest from any window that passed or failed.
+  // In a burn-in, each figure in `host` is the lowest over all windows. Windows whose result is
+  // `down` or `inconclusive` are left out.
   Host host;
   std::string reason = {};
   std::string next_step = {};  // What the user should do. It is empty if the host passed.

@@ -22,9 +22,9 @@ struct AuditOptions {
   absl::Status CompletePlan();
 
   // A burn-in (--for) is a series of audits, each of which measures the GPUs for one window of
-  // time. Its record has room for a limited number of windows. FitWindowToBurnIn lengthens the
-  // window if there would be too many. If the user set the window with --seconds, it returns an
-  // error instead.
+  // time. The burn-in's record has room for a limited number of windows. FitWindowToBurnIn
+  // lengthens each window if there would be too many windows. But if the user chose the length with
+  // --seconds, FitWindowToBurnIn returns an error rather than change that length.
   absl::Status FitWindowToBurnIn();
 
   // OpenVerifier chooses the verifier, which recomputes a sample of the hosts' proofs. When other

@@ -1,4 +1,5 @@
-// The interface that each command of `spherepow` implements, and the output that it prints to.
+// The interface that each command of `spherepow` implements, and the Output class that commands
+// print with.
 #pragma once
 
 #include <string>
@@ -50,7 +51,7 @@ class Command {
   // has.
   virtual void AddOptions(Options options) = 0;
 
-  // Run does the command's work. If it returns an error, the caller prints that error and exits
+  // Run does the command's work. If Run returns an error, the caller prints that error and exits
   // with the status that ExitStatusOf gives.
   virtual absl::StatusOr<ExitStatus> Run(const Output& output) = 0;
 };

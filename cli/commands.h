@@ -1,4 +1,5 @@
-// The commands of `spherepow`. Each has a source file of its own name, such as prove.cc.
+// The commands of `spherepow`. Each is in a source file that is named after the command, such as
+// prove.cc.
 #pragma once
 
 #include <memory>

@@ -1,5 +1,5 @@
-// The code that `epoch` and `audit` share. Both commands drive provers, have samples verified and
-// sign a record.
+// The code that `epoch` and `audit` share. Both commands run provers, send samples of the proofs to
+// verifiers, and sign a record.
 #pragma once
 
 #include <memory>
@@ -20,7 +20,8 @@ namespace spherepow::cli {
 // message.
 absl::Status Require(bool holds, std::string_view otherwise);
 
-// QuietenLog makes gRPC, and the services in this process, log only errors. Warn still prints.
+// QuietenLog makes gRPC, and the services in this process, log only errors. The function Warn is
+// not affected.
 absl::Status QuietenLog();
 
 void WarnOfEach(std::span<const std::string> warnings);
@@ -36,8 +37,8 @@ struct ChosenVerifier {
 
 // The options that both commands have.
 struct DrivingOptions {
-  // AddTo declares the options. It reads their defaults from `plan`, and the user's values are
-  // stored there too.
+  // AddTo declares the options. Some of them are settings of `plan`. For those, `plan` supplies the
+  // default and receives the value that the user gives.
   void AddTo(Options options, fleet::WindowPlan* plan);
 
   // Complete sets the defaults that depend on other options.
@@ -55,9 +56,9 @@ struct DrivingOptions {
 
   absl::StatusOr<ChosenVerifier> ChooseVerifier(const EngineOptions& engine_options) const;
 
-  // SignerToReplay loads the key that --signer names. A replay takes its settings from the record,
-  // so it is InvalidArgument if the user also gave such a setting as an option. That applies to
-  // this struct's options other than --record, and to those in `refused`.
+  // SignerToReplay loads the key that --signer names. It also checks the command line. A replay
+  // takes its settings from the record, so options such as --fleet, --seconds and --key give
+  // InvalidArgument. `refused` names further options to refuse in the same way.
   absl::StatusOr<fleet::PublicKey> SignerToReplay(std::vector<const char*> refused) const;
 
   std::optional<Options> declared;
@@ -73,14 +74,15 @@ struct DrivingOptions {
   EngineOptions engine;
 };
 
-// ReplayVerdicts calls fleet::CheckVerdicts and shows its progress. It warns if a sample will take
-// longer than `timeout`.
+// ReplayVerdicts calls fleet::CheckVerdicts and shows its progress. `panel` holds the verifier to
+// use. ReplayVerdicts warns if verifying a sample will take longer than `timeout`.
 absl::Status ReplayVerdicts(const fleet::Terms& terms, const fleet::Window& window,
                             const fleet::Panel& panel, absl::Duration timeout, int64_t sample_size);
 
 // EndReplay prints the result of a replay. A `status` of OK means that the replay agrees with the
-// record, and DataLoss that it does not. Any other error is returned to the caller. `terms` are
-// printed too, unless that pointer is null.
+// record, and DataLoss means that they disagree. Any other error is returned to the caller. `terms`
+// holds the record's settings, and may be null. If the replay agrees, the --json output includes
+// `terms`.
 absl::StatusOr<ExitStatus> EndReplay(const Output& output, const absl::Status& status,
                                      const JsonObject* terms);
 

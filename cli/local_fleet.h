@@ -7,8 +7,9 @@
 
 namespace spherepow::cli {
 
-// StartLocalFleet starts participants named local-1, local-2 and so on. Each has one prover, with
-// its own gRPC server on loopback and its journal in memory. All of them share the chosen devices.
+// StartLocalFleet starts participants named local-1, local-2 and so on. Each has one prover. A
+// prover has its own gRPC server on loopback, and keeps its journal in memory. All the provers
+// share the chosen devices.
 absl::StatusOr<fleet::Fleet> StartLocalFleet(int participants, int verifiers,
                                              const EngineOptions& options);
 

@@ -10,15 +10,15 @@
 
 namespace spherepow::cli {
 
-// OpenLocalVerifier makes a verifier that holds one model at a time. To confirm a fraud, it
-// replaces that model with a fresh one. It accepts work of any size, since only the command's own
-// user has to wait for it.
+// OpenLocalVerifier makes a verifier that holds one model at a time. To confirm a fraud, the
+// verifier replaces that model with a fresh one. The verifier accepts requests of any size, since a
+// large request delays only the user who ran the command.
 absl::StatusOr<std::shared_ptr<Verifier>> OpenLocalVerifier(
     const std::vector<std::shared_ptr<Engine>>& engines, const EngineOptions& engine_options,
     VerifierOptions options = {});
 
-// AsVerifierApi wraps a local verifier, so that it can be used wherever a remote one can. Each call
-// runs on a thread of its own.
+// AsVerifierApi wraps a local verifier, so that it has the same interface as a remote verifier.
+// Each call runs on a thread of its own.
 std::shared_ptr<VerifierApi> AsVerifierApi(std::shared_ptr<Verifier> verifier);
 
 }  // namespace spherepow::cli

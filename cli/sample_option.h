@@ -1,4 +1,5 @@
-// The option --sample. `open` and `verify` share it, because they must read it in the same way.
+// The option --sample. The commands `open` and `verify` share this class, because both must read
+// the option in the same way.
 #pragma once
 
 #include <cstdint>

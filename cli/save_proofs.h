@@ -14,11 +14,13 @@ namespace spherepow::cli {
 // command's own `inputs`.
 absl::Status CheckOutPath(const std::string& path, const std::vector<std::string>& inputs);
 
-// SaveProofs writes the proofs to `path`, and returns the files that it wrote. Proofs beyond
-// `most_in_a_file` go to further files: a.json is followed by a.part2.json, and so on.
+// SaveProofs writes the proofs to `path`, and returns the files that it wrote. A file holds at most
+// `most_in_a_file` proofs, and the rest go to further files: a.json is followed by a.part2.json,
+// and so on.
 //
 // If a file cannot be written, SaveProofs tries the temporary folder, then the current folder, and
-// then standard output. It then returns Unavailable, with a message that says where the proofs are.
+// then standard output. In that case it returns Unavailable, with a message that says where the
+// proofs are.
 absl::StatusOr<std::vector<std::string>> SaveProofs(const std::string& path, ProofsFile file,
                                                     int64_t most_in_a_file = kMaxProofs);
 

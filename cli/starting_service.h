@@ -1,5 +1,5 @@
-// A retry for a service that is still starting. With it, a script can start a service and call it
-// on the next line.
+// A retry for a service that is still starting. The retry lets a script start a service on one
+// line, and call the service on the next.
 #pragma once
 
 #include <algorithm>
@@ -11,8 +11,8 @@
 
 namespace spherepow::cli {
 
-// CallStartingService runs `call`, which returns a StatusOr. While the result is Unavailable, it
-// tries again for a few seconds.
+// CallStartingService runs `call`, which returns a StatusOr. If the result is Unavailable, it
+// repeats the call for up to a few seconds.
 template <typename Function>
 auto CallStartingService(const Function& call, absl::Time deadline = absl::InfiniteFuture()) {
   deadline = std::min(deadline, RealClock().Now() + CollectOptions().connect_patience);

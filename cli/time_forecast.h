@@ -15,8 +15,8 @@ class TimeForecast {
   TimeForecast(absl::Time deadline, absl::Duration timeout)
       : deadline_(deadline), timeout_(timeout) {}
 
-  // Note records the progress so far. Start calling it once the model is loaded. It returns a
-  // warning with advice if the work will miss the deadline, and does so at most once.
+  // Note records the progress so far. Start calling Note once the model is loaded. Note returns a
+  // warning with advice if the work will miss the deadline. It warns at most once.
   std::optional<std::string> Note(absl::Time now, int64_t done, int64_t total);
 
  private:

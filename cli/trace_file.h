@@ -12,8 +12,9 @@
 
 namespace spherepow::cli {
 
-// A trace keeps its values up to this size. A larger trace keeps only their digests. Mainnet's
-// values take half of this size.
+// A trace can keep the numbers that each stage computes (the stage's values), if they take at most
+// this many bytes in all. A larger trace keeps only a digest of each stage's values. At the preset
+// `mainnet`, the values take half of this limit.
 inline constexpr int64_t kMaxTraceValueBytes = 2'500'000'000;
 
 // A TraceSubject says what was traced.
@@ -31,7 +32,7 @@ JsonObject DistanceToJson(double distance);
 absl::Status WriteTraceFile(const std::string& path, const TraceSubject& subject,
                             const EngineInfo& engine, const Trace& trace);
 
-// ReadTraceFile reads a whole trace of `subject`. Any other file is InvalidArgument, which names
+// ReadTraceFile reads a whole trace of `subject`. Any other file gives InvalidArgument, which names
 // the line or the field.
 absl::StatusOr<Trace> ReadTraceFile(const std::string& path, const TraceSubject& subject);
 

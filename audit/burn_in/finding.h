@@ -21,7 +21,8 @@ struct Tally {
   size_t window = 0;      // The index of the first window that had the worst result.
   int64_t failed = 0;     // How many windows failed.
   int64_t undecided = 0;  // How many windows were undecided.
-  // `lacks_last_pass` is true if the result would be `pass` but for an undecided last window.
+  // `lacks_last_pass` is true if the only reason for not passing is that the last window was
+  // undecided.
   bool lacks_last_pass = false;
 };
 
@@ -30,7 +31,8 @@ struct Tally {
 Tally TallyOfCard(const History& history, size_t device);
 
 // ResultInWindow returns the host's result in one of its windows. If the host has no claim, nothing
-// says how many cards it must have. Then a window is undecided if it lacks a card that another had.
+// says how many cards it must have. In that case, a window is undecided if it lacks a card that the
+// host listed in another window.
 Result ResultInWindow(const History& history, const Claim& claim, const WindowFigures& window);
 inline constexpr char kLacksCard[] = "It did not list a card that it listed in another window.";
 

@@ -20,8 +20,9 @@ struct Keeping {
   int64_t failing;
 };
 
-// AddWindow adds a signed audit as each host's next window, and updates each host's result. If the
-// audit was interrupted, it is added only for a host that failed in it or has no window yet.
+// AddWindow adds a signed audit as each host's next window, and updates each host's result. An
+// interrupted audit is usually left out. It is still added for a host that failed that audit, and
+// for a host that has no window yet.
 void AddWindow(const Audit& audit, BurnIn& burn_in);
 
 }  // namespace spherepow::audit

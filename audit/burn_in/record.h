@@ -27,10 +27,10 @@ struct BurnInHost {
   std::string name;
   Result result = Result::kInconclusive;
   History history = {};
-  // A host has at least one kept window. The host's claim is read from there.
+  // A host has at least one kept window. The host's claim is stored only in its kept windows.
   std::vector<KeptWindow> kept = {};
-  // These are the warnings of all windows, with the first of each kind. They may name other hosts,
-  // so an extract leaves them out.
+  // `warnings` holds the first warning of each kind, from all the windows. A warning may name other
+  // hosts, so an extract has no warnings.
   std::vector<std::string> warnings = {};
 };
 

@@ -30,14 +30,17 @@ struct BurnInPlan {
 };
 
 // ShortestWindow returns the shortest window that a burn-in of this length and these hosts may use.
-// Shorter windows would be so many that the record would be too large to read back.
+// With shorter windows, there would be too many of them, and the record would be too large to read
+// back.
 absl::Duration ShortestWindow(absl::Duration length, std::span<const Host> hosts);
 
 // RunBurnIn runs windows until plan.length has passed, finishes the current window, and returns the
-// signed burn-in. If only that last window keeps a host from passing, it runs one more.
+// signed burn-in. It runs one extra window if a host would pass except that its last window was
+// undecided (`down` or `inconclusive`).
 //
-// It stops early if it is interrupted, if it meets an error, or if no host could be measured in the
-// first window. It then returns the windows that it has. With none, it returns the error.
+// RunBurnIn stops early if it is interrupted, if it meets an error, or if no host could be measured
+// in the first window. It then returns the windows that it has so far. If it has no window, it
+// returns an error.
 absl::StatusOr<BurnIn> RunBurnIn(BurnInPlan plan, const fleet::Fleet& fleet,
                                  const fleet::SigningKey& key);
 

@@ -6,8 +6,8 @@
 
 namespace spherepow::audit {
 
-// Summarise puts a burn-in's results into words. The burn-in must pass CheckBurnIn. It must also
-// outlive the summary, because the summary points to its hosts' histories.
+// Summarise puts a burn-in's results into words. The burn-in must pass CheckBurnIn. The burn-in
+// must also outlive the summary, because the summary points to the hosts' histories in `burn_in`.
 Summary Summarise(const BurnIn& burn_in);
 
 }  // namespace spherepow::audit

@@ -1,4 +1,5 @@
-// What `spherepow audit --cards` prints: the table of cards, or how a claim is read.
+// What `spherepow audit --cards` prints: the table of known kinds of card, or the cards that a
+// given claim names.
 #pragma once
 
 #include <optional>

@@ -20,13 +20,13 @@ struct CountedCards {
   friend bool operator==(const CountedCards&, const CountedCards&) = default;
 };
 
-// ReadCardName reads a name such as "8x H100 SXM5 80GB" or "gpu:a100:4". All its words must fit the
-// same row of the table of cards. If they do not, it returns InvalidArgument with a clause that
-// says what was not understood.
+// ReadCardName reads a name such as "8x H100 SXM5 80GB" or "gpu:a100:4". All the words of the name
+// must fit the same row of the table of cards. If they do not, the function returns InvalidArgument
+// with a clause that says what was not understood.
 absl::StatusOr<CountedCards> ReadCardName(std::string_view name);
 
 // IsNameOf returns whether `reported_name`, a driver's name for a card, names this kind of card.
-// `kind` is a row of the table.
+// `kind` must be a row of the table of cards (cards.h).
 bool IsNameOf(const CardKind& kind, std::string_view reported_name);
 
 // ReadCardCount reads a number of cards, which must be a whole number from 1 to kMostClaimedCards.

@@ -1,4 +1,4 @@
-// The table of cards: what a sound card of each kind must prove (docs/audit.md).
+// The table of cards: what a healthy card of each kind must prove (docs/audit.md).
 #pragma once
 
 #include <cstdint>
@@ -8,15 +8,15 @@
 namespace spherepow::audit {
 
 // kCardTable is the version of the table and of the grammar of claims. Each record stores this
-// version, and a replay reads the record's claims by it. So any change to a figure, or to the
-// meaning of a claim, needs a new version. Old versions must stay readable: first_claims.h keeps
-// version 1.
+// version, and a replay uses the stored version to read the record's claims. So any change to a
+// figure, or to the meaning of a claim, needs a new version. Old versions must stay readable:
+// first_claims.h keeps version 1.
 inline constexpr int64_t kCardTable = 2;
 
-// Marks are the two thresholds for one figure of a card, such as its rate. The audit's tolerance
-// has not been taken off them. A card passes if it reaches `pass`, and is slow if it stays under
-// `slow`. The two are equal if we have measured that kind of card, or if the claim states the
-// figure. Both are 0 if the figure is not judged.
+// Marks are the two thresholds for one figure of a card, such as its rate. The audit lowers both by
+// its tolerance before it applies them. A card passes if it reaches `pass`, and is slow if it stays
+// under `slow`. The two thresholds are equal if we have measured that kind of card, or if the claim
+// states the figure. Both are 0 if the figure is not judged.
 struct Marks {
   double pass = 0;
   double slow = 0;
@@ -45,7 +45,8 @@ struct CardKind {
   friend bool operator==(const CardKind&, const CardKind&) = default;
 };
 
-// A ListedCard is a row of the table. Its words are in lower case, separated by spaces.
+// A ListedCard is a row of the table. Each of its two strings is a list of lower-case words,
+// separated by spaces.
 struct ListedCard {
   CardKind kind;
   std::string needed_words;    // A name for this card has all of these words.

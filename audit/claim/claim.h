@@ -14,8 +14,8 @@ namespace spherepow::audit {
 
 struct Claim {
   std::string text = {};  // The claim as the user gave it. It is empty if nothing is claimed.
-  // `tops` is the host's total claimed rate. It adds up any bare rates, such as "1400TOPS", and the
-  // `pass` mark of each claimed card (see Marks).
+  // `tops` is the host's total claimed rate. It is the sum of each claimed card's `pass` mark (see
+  // Marks in cards.h), plus any bare rates. A bare rate, such as "1400TOPS", names no card.
   double tops = 0;
   // `slow_tops` is the same sum, but with each card's `slow` mark.
   double slow_tops = 0;
@@ -34,9 +34,9 @@ struct Claim {
 // claim gives InvalidArgument, which names `field` and says what was not understood.
 absl::StatusOr<Claim> ParseClaim(std::string_view field, std::string_view text);
 
-// ReadRecordedClaim reads a record's claim by version `card_table` of the table of cards. Empty
-// text gives a Claim that claims nothing. It returns nullopt if that version refuses the text, or
-// if there is no such version.
+// ReadRecordedClaim reads a claim that a record stores. `card_table` says which version of the
+// table of cards to use. Empty text gives a Claim that claims nothing. The result is nullopt if
+// that version refuses the text, or if there is no such version.
 std::optional<Claim> ReadRecordedClaim(int64_t card_table, std::string_view text);
 
 }  // namespace spherepow::audit

@@ -13,8 +13,9 @@ namespace spherepow::audit {
 // that is left over gets nullopt. The claim has places[k] cards of kind k, and matching real card c
 // with kind k costs costs[c][k].
 //
-// Match fills as many places as it can, and keeps the highest cost as low as it can. Stored records
-// depend on which of several equally good matchings it picks, so that choice must not change.
+// Match pairs up as many cards as it can, and keeps the cost of the costliest pair as low as it
+// can. Several matchings may be equally good. The choice among them must not change, because stored
+// records depend on that choice.
 std::vector<std::optional<size_t>> Match(std::span<const std::vector<int>> costs,
                                          std::vector<int64_t> places);
 

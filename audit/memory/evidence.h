@@ -1,6 +1,6 @@
 // The evidence of an audit's proof of memory (docs/audit.md). Each device fills its memory with a
-// data set. Its prover then sends a chain of links, and each link holds proofs that the devices
-// have read their data.
+// data set. The devices' prover then sends a chain of links, and each link holds proofs that the
+// devices have read their data.
 #pragma once
 
 #include <cstdint>
@@ -17,8 +17,9 @@ inline constexpr int64_t kBytesOfStoredLink = 15 * memory::kExpectedProofs;
 
 // A DataSet describes one device's part in a chain. Its texts are short and plain ASCII.
 struct DataSet {
-  // The prover reports these five members, and they are not proven. A device that holds a data set
-  // has `items` and a `quota`. Any other device has an `obstacle`, which says why it holds none.
+  // The prover reports the next five members, and they are not proven. A device that holds a data
+  // set has `items` and a `quota`. Any other device has an `obstacle`, which says why it holds
+  // none.
   int64_t items = 0;
   int64_t quota = 0;
   Obstacle obstacle = Obstacle::kNone;
@@ -26,7 +27,8 @@ struct DataSet {
   double busy_seconds = 0;
 
   int64_t late_proofs = 0;  // How many proofs came after the grace period. They do not count.
-  // These two locate the first false proof in the device's sample. They are −1 if there is none.
+  // The next two members locate the first false proof in the device's sample. Both are −1 if there
+  // is none.
   int64_t false_link = -1;
   int64_t false_nonce = -1;
 };
@@ -62,13 +64,14 @@ struct MemoryWindow {
   std::vector<Chain> chains = {};  // One for each prover that was asked, in the fleet's order.
 };
 
-// MemorySeconds returns the length of the memory window. That is usually a quarter of the window in
-// which the rate is measured. `round_trip` is the network delay to the farthest host and back. Each
-// host loses one such delay from the window, so a long delay makes the window longer.
+// MemorySeconds returns the length of the memory window. It is usually a quarter as long as the
+// window in which the rate is measured. `round_trip` is the network delay to the farthest host and
+// back. A host cannot use that much of the memory window, so MemorySeconds lengthens the window if
+// the delay is long.
 double MemorySeconds(const fleet::Terms& terms, absl::Duration round_trip);
 
-// MemoryTerms are the limits that follow from the length of a memory window. Stored records depend
-// on how they are computed, so that must not change.
+// MemoryTerms are the limits that follow from the length of a memory window. The formulas for these
+// limits must not change, because stored records depend on them.
 struct MemoryTerms {
   MemoryTerms(const fleet::Terms& terms, double window_seconds);
 

@@ -50,9 +50,9 @@ namespace spherepow::fleet {
 template <>
 struct Stored<Obstacle> : StoredByName<Obstacle, audit::ObstacleName, Obstacle::kOther> {};
 
-// Each link is stored as one string in base64. For each card, the string has the number of proofs
-// in 2 bytes, and then each proof's nonce in 3 bytes and its digest in 8. All numbers are
-// little-endian.
+// Each link is stored as one string in base64. The decoded bytes have one part for each card. A
+// part begins with the number of proofs (2 bytes). Each proof follows, as its nonce (3 bytes) and
+// its digest (8 bytes). All numbers are little-endian.
 template <>
 struct Stored<std::vector<memory::Link>> {
   static std::vector<std::string> Write(const std::vector<memory::Link>& links, int64_t);

@@ -1,5 +1,5 @@
-// These rules derive from an audit's chains what each card has proven of its memory. The auditor
-// and a replay both apply them, so changing a rule changes the record's format.
+// These rules work out what each card has proven about its memory, from the chains in an audit. The
+// auditor and a replay both apply them, so changing a rule changes the record's format.
 #pragma once
 
 #include <cstddef>
@@ -21,14 +21,15 @@ struct MemoryFinding {
   bool sent_false_proof = false;
   bool host_is_fraud = false;  // Whether any card of the same host sent a false proof of memory.
 
-  // These four figures are 0 unless the card has proven memory. CardFinding describes them.
+  // The next four figures are 0 if the card proved no memory. CardFinding (audit/record.h)
+  // describes them.
   int64_t bytes = 0;
   int64_t bytes_low = 0;
   double bandwidth = 0;
   double bandwidth_low = 0;
 
-  // `bandwidth_high` is the upper end of the bandwidth's interval. Time in which the card waited
-  // for its prover's other cards is not counted against it.
+  // `bandwidth_high` is the upper end of the bandwidth's interval. It is computed without the time
+  // in which the card waited for its prover's other cards.
   double bandwidth_high = std::numeric_limits<double>::infinity();
   double doubt = 1;  // The share of the window in which we may have missed the card's work.
   bool down = false;

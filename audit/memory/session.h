@@ -12,23 +12,25 @@
 
 namespace spherepow::audit {
 
-// A MemorySession fills in one chain from what its prover sends. It trusts nothing that it is told,
-// and never retries a call. Destroying the session makes the prover free its memory. Use it from
-// one thread only.
+// A MemorySession fills in one Chain (evidence.h) from what a prover sends. The session trusts
+// nothing that the prover says, and never retries a call. Destroying the session makes the prover
+// free its memory. Use it from one thread only.
 class MemorySession {
  public:
   // The constructor asks the prover to make its data sets. `chain` must already have its seeds, and
-  // a blank DataSet for each device.
+  // a blank DataSet for each device. `link` is the connection to the prover, and has nothing to do
+  // with the links of a chain.
   MemorySession(const fleet::Link& link, const MemoryTerms& terms, Chain& chain,
                 HoldRequest request);
 
-  // AwaitDataSets handles the prover's reply about its data sets, if that has come. It does not
-  // block. `elapsed` is the time since the prover was asked.
+  // AwaitDataSets handles the prover's reply about its data sets, if the reply has arrived. Despite
+  // its name, it does not block. `elapsed` is the time since the prover was asked.
   void AwaitDataSets(absl::Duration elapsed);
   bool is_making() const { return hold_ && !chain_.ready; }
 
-  // StartWalking sends the chain's seed to the prover, which starts the chain. It does nothing if
-  // the prover is not ready. `schedule` must stay alive while the session is used.
+  // StartWalking sends the chain's seed to the prover, and the prover then starts the chain.
+  // StartWalking does nothing if the prover is not ready. `schedule` must stay alive while the
+  // session is used.
   void StartWalking(const fleet::Schedule& schedule);
   // Advance handles at most one message of the chain, and returns whether one came.
   bool Advance();

@@ -1,5 +1,5 @@
-// These functions run an audit's proof of memory. The provers make their data sets, then all send
-// their chains in one window, and then the chains are checked (see evidence.h).
+// These functions run an audit's proof of memory. First the provers make their data sets. Then they
+// all send their chains in one window. Last, the chains are checked (see evidence.h).
 #pragma once
 
 #include <functional>
@@ -33,8 +33,8 @@ struct CardsOfProver {
 };
 
 // IsAskedForMemory returns whether the proof of memory includes this device. A GPU is always
-// included. A CPU is included only if the claim describes a card by its figures, with a memory
-// size.
+// included. A CPU is included only if the claim describes a card by its figures rather than by
+// name, and those figures include a memory size.
 bool IsAskedForMemory(const Claim& claim, const ReportedDevice& device);
 
 // GatherMemory collects the provers' chains. It fills in all of audit.memory except the verdicts.

@@ -8,7 +8,7 @@
 namespace spherepow::audit {
 
 // CardRows returns a row for each of the host's cards. The row compares the card's rate, memory
-// size and bandwidth with what it must reach.
+// size and bandwidth with the figures that the card must reach.
 std::string CardRows(const HostSummary& shown, double tolerance);
 
 // Overview returns a tile for each host, with a square for each of its cards.

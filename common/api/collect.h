@@ -1,5 +1,5 @@
-// CollectProofs runs one round on a prover and gathers its proofs, through restarts and lost
-// connections.
+// CollectProofs runs one round on a prover and gathers the round's proofs. It carries on if the
+// prover restarts or the connection is lost.
 #pragma once
 
 #include <cstdint>
@@ -17,14 +17,14 @@ namespace spherepow {
 
 struct CollectOptions {
   // How long the round searches before it is stopped. If this is not set, the round runs until its
-  // limit of nonces. The prover is told the duration too, so that it stops by itself a little later
-  // if this process has died.
+  // limit of nonces. The prover is told the duration too, so that if this process dies, the prover
+  // stops by itself a little after the duration ends.
   std::optional<absl::Duration> duration = {};
-  // How long to keep trying a prover that is unavailable. The first limit applies until the prover
-  // has answered once, and the second after that.
+  // How long to keep trying a prover that is unavailable. `connect_patience` applies until the
+  // prover has answered once. `reconnect_patience` applies after that.
   absl::Duration connect_patience = absl::Seconds(3);
   absl::Duration reconnect_patience = absl::Seconds(60);
-  // The round is stopped early once this returns true.
+  // The round is stopped early once `interrupted` returns true.
   CancelCheck interrupted = {};
   std::function<void(const RoundStatus&)> on_progress = {};
   // This callback is told why the prover is unavailable, once for each outage.
@@ -34,7 +34,8 @@ struct CollectOptions {
 
 struct Collection {
   absl::Status status;  // After an error, the other members hold what had arrived by then.
-  // The proofs within the request's split, sorted by nonce and without repeats.
+  // The request's `split` says which nonces to check. `proofs` has the proofs among those nonces,
+  // sorted by nonce and without repeats.
   std::vector<Proof> proofs;
   int64_t checked = 0;  // How many nonces of that split the prover has checked.
   double nonces_per_second = 0;
@@ -43,8 +44,8 @@ struct Collection {
 };
 
 // CollectProofs leaves the round stopped when it returns, unless another client has taken the round
-// over. If the prover already has this round, the round resumes where it was, and its earlier work
-// counts.
+// over. If the prover already has this round, the round resumes where it was, and the work done
+// earlier counts.
 Collection CollectProofs(ProverApi& prover, const StartRequest& request,
                          const CollectOptions& options);
 

@@ -1,5 +1,5 @@
 // These functions convert between the messages of protos/ and our own structs, for clients and
-// servers alike. FromProto returns InvalidArgument for a malformed round, split or batch of proofs,
+// servers alike. FromProto returns InvalidArgument for a malformed Round, NonceSplit or ProofBatch,
 // and names the field.
 #pragma once
 
@@ -41,8 +41,9 @@ absl::StatusOr<Opening> FromProto(const v1::Opening& message, const std::string&
 v1::TreeHead ToProto(const TreeHead& head);
 v1::Opening ToProto(const Opening& opening);
 
-// The messages of prover.proto. A status without a round converts to one with an empty round.
-// FromProto does not check whether a streamed distance is a valid proof: the caller must do that.
+// The messages of prover.proto. If a RoundStatus message has no `round` field, the resulting struct
+// has an empty Round. FromProto does not check whether a streamed distance is a valid proof: the
+// caller must do that.
 absl::StatusOr<StartRequest> FromProto(const v1::StartRoundRequest& message);
 absl::StatusOr<RoundStatus> FromProto(const v1::StartRoundResponse& message);
 absl::StatusOr<std::optional<RoundStatus>> FromProto(const v1::StopRoundResponse& message);
@@ -65,7 +66,7 @@ v1::WalkMemoryRequest ToProto(const WalkRequest& request);
 v1::WalkMemoryResponse ToProto(const WalkReply& reply);
 
 // The messages of verifier.proto. A reply without a verdict gives the error Internal. From a
-// PreloadRequest, FromProto takes only the round's fields that decide the model.
+// PreloadRequest, FromProto takes only the fields of the round that determine the model.
 absl::StatusOr<VerifyRequest> FromProto(const v1::VerifyRequest& message);
 absl::StatusOr<Verdict> FromProto(const v1::VerifyResponse& message);
 absl::StatusOr<Round> FromProto(const v1::PreloadRequest& message);

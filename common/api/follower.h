@@ -1,5 +1,6 @@
-// A RoundFollower follows one round on one prover. It starts the round, passes on its proofs
-// through restarts and lost connections, and stops the round.
+// A RoundFollower follows one round on one prover. It starts the round, passes the round's proofs
+// to a callback, and stops the round. It carries on if the prover restarts or the connection is
+// lost.
 #pragma once
 
 #include <cstdint>
@@ -19,10 +20,11 @@ inline constexpr absl::Duration kRetryPause = absl::Milliseconds(200);
 // empty if the prover gives none.
 using ProverCheck = std::function<absl::Status(const ProverStatus& found)>;
 
-// A follower has no thread, and does no I/O of its own. Its owner calls Advance, which begins calls
-// and takes their replies. The follower retries after every failure except a refusal, so its owner
-// must decide when to give up. Destroying a follower cancels its calls, and leaves the round as it
-// is. Only one thread may call it.
+// A follower has no thread, and does no I/O of its own. The caller must keep calling Advance, which
+// sends requests to the prover and handles the replies. The follower stops trying only if the
+// prover refuses the request as invalid. After any other failure it retries, so the caller must
+// decide when to give up. Destroying a follower cancels its calls, and leaves the round as it is.
+// Only one thread may use a follower.
 class RoundFollower {
  public:
   // A Position says how far an earlier follower of the round had got.
@@ -31,12 +33,13 @@ class RoundFollower {
     int64_t cursor = 0;
   };
 
-  // `sink` gets each message of the stream. It also gets the reply to each start, as an update
-  // without proofs. A proof can reach the sink twice: if the prover has lost its journal, or if the
-  // sink failed to take it.
+  // `sink` gets each message of the prover's stream of proofs. Whenever the prover accepts a
+  // request to start the round, `sink` also gets an update without proofs. A proof can reach the
+  // sink twice. That happens if the prover has lost its journal, or if the sink returned an error
+  // the first time.
   //
-  // If `admit` is set, the follower asks the prover who it is, at the start and after every
-  // failure. It makes no other call until `admit` accepts the answer.
+  // If `admit` is set, the follower asks for the prover's identity, before the first call and after
+  // every failure. The follower makes no other call until `admit` accepts the answer.
   RoundFollower(ProverApi& prover, StartRequest request, ProofSink sink, const Clock& clock,
                 Position position, ProverCheck admit = {});
 
@@ -44,31 +47,32 @@ class RoundFollower {
   // for that message up to `wait`, in real time.
   void Advance(absl::Duration wait = absl::ZeroDuration());
 
-  // After Close, the follower starts nothing more. It stops the round and takes its last proofs.
+  // After Close, the follower starts nothing more. It stops the round and collects the round's last
+  // proofs.
   void Close() { closed_ = true; }
 
-  // True while a start awaits its reply. If the follower is destroyed now, the prover may still
-  // start the round.
+  // True while a request to start the round awaits its reply. If the follower is destroyed now, the
+  // prover may still start the round.
   bool starting() const { return start_ != nullptr; }
   // True once the round has ended, and the sink has all its proofs.
   bool drained() const { return drained_; }
-  // True if the round was drained before Close was called. So the round finished or failed, or
-  // another client stopped it.
+  // True if the round was drained before Close was called. That happens when the round finishes or
+  // fails, or when another client stops it.
   bool ended_by_itself() const { return ended_by_itself_; }
   // True once the round is drained, or the prover has refused the request.
   bool ended() const { return drained_ || refused_; }
   // True once the follower is closed, and has nothing left to do.
   bool done() const;
 
-  // The last failure. It becomes OK when the prover answers again.
+  // The last failure. The status becomes OK when the prover answers again.
   const absl::Status& problem() const { return problem_; }
-  // The time since which no stream has worked, or nothing while one works. At first it is the time
-  // when the follower was made.
+  // The time when the stream of proofs stopped working, or nothing while the stream works. Until
+  // the stream has worked once, the result is the time when the follower was made.
   std::optional<absl::Time> down_since() const { return down_since_; }
   // The round's status, as the prover last reported it.
   const RoundStatus& status() const { return status_; }
-  // The request that starts the round. If it asked for the prover's own node, that node is filled
-  // in once the round has started.
+  // The request that starts the round. If the request sets `own_node`, the prover chooses its
+  // node_id and node_count. The follower writes them into the request once the round has started.
   const StartRequest& request() const { return request_; }
 
  private:
@@ -91,7 +95,8 @@ class RoundFollower {
   std::optional<absl::Time> down_since_ = clock_.Now();
   absl::Time retry_at_ = absl::InfinitePast();
   absl::Time reopen_at_ = absl::InfiniteFuture();  // When to stop waiting for the stream's end.
-  // A request that names a prover needs no check, because any other prover refuses it.
+  // If the request has a prover id, `admit_` need not be asked first, because any other prover
+  // refuses such a request.
   bool admitted_ = !request_.prover_id.empty();
   bool started_ = false;
   bool refused_ = false;

@@ -14,9 +14,9 @@ namespace spherepow {
 // An honest host's text stays as it is, in any writing system.
 std::string CleanedText(std::string_view text);
 
-// CleanReply cleans the texts in `reply`. It leaves a round's hash and key alone, because every
-// byte of those matters. It returns InvalidArgument if a list of texts or messages is longer than
-// an honest host's could be.
+// CleanReply cleans the texts in `reply`. It leaves a round's block hash and public key unchanged,
+// because every byte of them matters. It returns InvalidArgument if a list of texts or messages has
+// more elements than an honest host could send.
 absl::Status CleanReply(google::protobuf::Message& reply);
 
 }  // namespace spherepow

@@ -1,5 +1,7 @@
 // The requests and replies of a prover's proof of memory. prover.proto gives the meaning of each
-// field, and docs/memory.md specifies the proof.
+// field, and docs/memory.md specifies the proof. The proof takes two calls, and each returns a
+// stream of replies. HoldMemory makes the devices fill their memory with data sets, and keep them.
+// WalkMemory then makes the devices read those data sets and send proofs.
 #pragma once
 
 #include <cstdint>
@@ -31,7 +33,8 @@ struct HeldMemory {
   std::string problem = {};
 };
 
-// A hold's stream sends one real reply. A reply with an empty hold_id marks the stream's end.
+// The HoldMemory call sends one HoldReply, which says what each device holds. When the stream ends,
+// the client sees one more HoldReply, with an empty hold_id.
 struct HoldReply {
   std::string hold_id = {};
   std::vector<HeldMemory> devices = {};
@@ -50,7 +53,7 @@ struct WalkingCard {
   std::string fault = {};
 };
 
-// A reply that has no cards marks the end of a walk's stream.
+// A reply that has no cards marks the end of the WalkMemory call's stream.
 struct WalkReply {
   std::vector<memory::Link> links = {};
   std::vector<WalkingCard> cards = {};

@@ -68,7 +68,8 @@ struct RoundStatus {
   std::optional<absl::Time> first_batch_time;
   std::string prover_id = {};
   std::optional<absl::Time> end_time = {};
-  // `faults` maps the number of each device that has failed in this round to its first failure.
+  // `faults` has an entry for each device that has failed in this round. The key is the device's
+  // number, and the value describes the device's first failure.
   std::map<uint32_t, std::string> faults = {};
 
   friend bool operator==(const RoundStatus&, const RoundStatus&) = default;
@@ -109,8 +110,9 @@ struct StartRequest {
   bool own_node = false;
   std::string prover_id = {};  // If set, a prover with any other id refuses the request.
   bool keep_later_round = false;
-  // If `duration` is set, the round stops by itself that long after the prover accepts the request.
-  // Repeating the request does not move the end, but a request with another duration does.
+  // If `duration` is set, the round stops by itself after that time, counted from when the prover
+  // accepts the request. Repeating the same request does not change when the round stops. A request
+  // with another duration does change it.
   std::optional<absl::Duration> duration = {};
   bool recheck = false;  // If true, each proof is computed twice before it is sent.
 };
@@ -133,11 +135,12 @@ struct ProofUpdate {
   std::vector<uint32_t> devices = {};
 };
 
-// A StreamReply usually holds an update. An empty one means that the stream has ended without an
-// error.
+// A StreamReply usually holds an update. An empty StreamReply means that the stream has ended
+// without an error.
 using StreamReply = std::optional<ProofUpdate>;
 
-// A ProofSink receives the updates of a stream. It returns an error if it could not take one.
+// A ProofSink receives the updates of a stream. It returns an error if it could not handle an
+// update.
 using ProofSink = std::function<absl::Status(const ProofUpdate&)>;
 
 // A ProverApi is thread-safe, and must outlive its calls. Each Begin method returns a Call, and
@@ -148,7 +151,8 @@ class ProverApi {
   virtual ~ProverApi() = default;
 
   virtual Call<RoundStatus> BeginStart(const StartRequest& request) = 0;
-  // A stop that has reached the prover is carried out, even if its call is then cancelled.
+  // Once the request has reached the prover, the round is stopped even if the call is then
+  // cancelled.
   virtual Call<std::optional<RoundStatus>> BeginStop(const std::string& round_id) = 0;
   virtual Call<StreamReply> BeginStream(const StreamRequest& request) = 0;
   virtual Call<ProverStatus> BeginGetStatus(const std::string& round_id) = 0;

@@ -10,7 +10,7 @@
 
 namespace spherepow {
 
-// A client waits this long for its own prover while a different prover answers.
+// If a different prover answers, the client waits this long for the remembered prover to return.
 inline constexpr absl::Duration kOwnProverPatience = absl::Seconds(30);
 
 // Only one thread may use a ProverPin.
@@ -22,8 +22,8 @@ class ProverPin {
   // prover is accepted and remembered. After that, the result depends on who answers:
   // - The remembered prover is accepted.
   // - A new prover at the same address has replaced the old one, and is accepted at once.
-  // - A new prover at another address is refused with Unavailable. It is accepted once the
-  //   remembered prover has been missing for kOwnProverPatience.
+  // - A new prover at another address is refused with Unavailable. That new prover is accepted once
+  //   the remembered prover has been missing for kOwnProverPatience.
   absl::Status Admit(const ProverStatus& found);
 
  private:

@@ -15,9 +15,9 @@
 
 namespace spherepow {
 
-// AskWhatServerIs explains why a server lacks one of our methods. It checks whether the server is
-// the other service, such as a verifier where a prover was wanted. The call always ends with
-// Unimplemented, and its message says what the server is.
+// AskWhatServerIs explains why a server lacks one of our methods. It checks whether the server runs
+// the wrong service, for example a verifier when a prover was wanted. The returned call always ends
+// with Unimplemented, and the error's message says what the server is.
 StatusCall AskWhatServerIs(Connection& connection, bool wanted_prover);
 
 // `Service` is v1::ProverService or v1::VerifierService.
@@ -28,9 +28,10 @@ class Stub {
   explicit Stub(std::shared_ptr<Connection> connection, std::string error_prefix = "")
       : connection_(std::move(connection)), error_prefix_(std::move(error_prefix)) {}
 
-  // Begin calls `method`. A call with one reply has a timeout, and a stream has none. `Reply` is
-  // `Response` itself, or the struct that FromProto makes of it. An empty `Reply` marks the end of
-  // a stream. A malformed response gives DataLoss.
+  // Begin calls `method`. The first overload is for a method with one reply, and takes a timeout.
+  // The second is for a stream, and has no timeout. `Reply` is either the Protobuf type `Response`,
+  // or the struct that FromProto converts a `Response` to. An empty `Reply` marks the end of a
+  // stream. A malformed response gives DataLoss.
   template <typename Reply, typename Response, typename Request>
   Call<Reply> Begin(GrpcCall<Service, Request, Response>::Unary method, Request request,
                     absl::Duration timeout) const {

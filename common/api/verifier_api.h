@@ -23,9 +23,9 @@ class VerifierApi {
   absl::StatusOr<Verdict> Verify(const VerifyRequest& request,
                                  absl::Duration timeout = absl::InfiniteDuration(),
                                  const CancelCheck& cancelled = {}) const {
-    // The request is checked before it is sent, because Protobuf cannot carry text that is not
-    // UTF-8, and a sample of 0 would arrive as the default. An unknown arithmetic is not refused
-    // here, since the verifier may know it.
+    // The request is checked before it is sent, for two reasons. Protobuf cannot carry text that is
+    // not UTF-8. And the server would read a sample size of 0 as the default size. An arithmetic
+    // that this program does not know is not refused here, since the verifier may know it.
     absl::Status valid = ValidateVerifyRequest(request);
     if (absl::IsInvalidArgument(valid)) return valid;
     return Await(BeginVerify(request, timeout), cancelled);

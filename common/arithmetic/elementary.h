@@ -1,5 +1,6 @@
-// Elementary functions in float64 that give the same bits on every host and device (spec §2.2 to
-// §2.4). They use only IEEE operations, never the platform's exp, log, sin or cos.
+// Elementary functions in float64 that give the same bits on every host and device
+// (docs/arithmetic.md §2.2 to §2.4). They use only IEEE operations, never the platform's exp, log,
+// sin or cos.
 #pragma once
 
 #include <cmath>
@@ -23,8 +24,9 @@ SP_HOST_DEVICE constexpr double Factorial(int n) {
   return product;
 }
 
-// FactorialSeries computes the sum of x^i / (kFirst + kStep·i)! for the terms up to kLast!, by
-// Horner's rule.
+// FactorialSeries computes a polynomial in x by Horner's rule. The coefficients are 1/n!, where n
+// goes from kFirst to kLast in steps of kStep. For example, FactorialSeries<1, 2, 5>(x) is 1/1! +
+// x/3! + x²/5!.
 template <int kFirst, int kStep, int kLast>
 SP_HOST_DEVICE double FactorialSeries(double x) {
   constexpr double kCoefficient = 1 / Factorial(kFirst);
@@ -35,7 +37,8 @@ SP_HOST_DEVICE double FactorialSeries(double x) {
   }
 }
 
-// OddSeries computes the sum of x^i / (kFirst + 2i) for the terms up to kLast, by Horner's rule.
+// OddSeries computes a polynomial in x by Horner's rule. The coefficients are 1/n, where n goes
+// from kFirst to kLast in steps of 2. For example, OddSeries<3, 7>(x) is 1/3 + x/5 + x²/7.
 template <int kFirst, int kLast>
 SP_HOST_DEVICE double OddSeries(double x) {
   constexpr double kCoefficient = 1.0 / kFirst;

@@ -1,4 +1,4 @@
-// The floating-point environment that the arithmetic needs (spec §1).
+// The floating-point environment that the arithmetic needs (docs/arithmetic.md §1).
 #pragma once
 
 #include <cfenv>
@@ -6,8 +6,8 @@
 namespace spherepow {
 
 // While a ScopedFloatEnvironment exists, its thread rounds to nearest even and keeps subnormals,
-// whatever the host program had set. Every entry point of the arithmetic holds one, and so does
-// every worker thread.
+// whatever the host program had set. Every entry point of the arithmetic creates a
+// ScopedFloatEnvironment, and so does every worker thread.
 class ScopedFloatEnvironment {
  public:
   ScopedFloatEnvironment() {

@@ -1,4 +1,4 @@
-// IEEE 754 binary16 as a storage type (spec §2.1).
+// IEEE 754 binary16 as a storage type (docs/arithmetic.md §2.1).
 #pragma once
 
 #include <cmath>
@@ -26,8 +26,8 @@ SP_HOST_DEVICE Half ToHalf(float value) {
   const uint32_t sign = (BitCast<uint32_t>(value) >> 16) & 0x8000;
   const float size = std::fabs(value) < kLargestHalf ? std::fabs(value) : kLargestHalf;
   if (size < 0x1p-14F) {
-    // Floats near 0.5 are 2^-24 apart, just as subnormal halves are. So adding 0.5 does the
-    // rounding.
+    // Floats near 0.5 are 2^-24 apart, just as subnormal halves are. So adding 0.5 rounds `size` to
+    // a subnormal half, which is left in the low bits of the sum.
     return {static_cast<uint16_t>(sign | (BitCast<uint32_t>(size + 0.5F) & 0x7ff))};
   }
   const uint32_t rebiased = BitCast<uint32_t>(size) - ((127 - 15) << 23);

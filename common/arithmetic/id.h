@@ -1,4 +1,4 @@
-// The names under which rounds and proofs state how their distances were computed.
+// An arithmetic id is a name that says how distances were computed. Rounds and proofs carry one.
 #pragma once
 
 namespace spherepow {

@@ -1,5 +1,5 @@
 // Helpers for source that is compiled for both host and device. This header also checks the build
-// conditions of spec §1.
+// conditions of docs/arithmetic.md §1.
 #pragma once
 
 #include <bit>

@@ -1,5 +1,6 @@
-// The float32 steps of the arithmetic, one value at a time, shared by host and device. Vector code
-// must give these functions' bits. No valid model gives any of them an infinity or a NaN.
+// The float32 steps of the arithmetic, one value at a time, shared by host and device. Vectorised
+// versions must give exactly the same bits as these functions. A valid model never passes an
+// infinity or a NaN to any of them. "Spec" below means docs/arithmetic.md.
 #pragma once
 
 #include <cmath>
@@ -31,8 +32,9 @@ SP_HOST_DEVICE float Saturate(float value) {
 #endif
 }
 
-// Sigmoid approximates 1/(1 + e^−x) by 0.5 plus an odd polynomial (spec §2.6). That sum leaves the
-// range 0..1 near |x| = 6, and never returns to it. These are the coefficients of x, x³ and so on.
+// Sigmoid approximates 1/(1 + e^−x) by 0.5 plus an odd polynomial (spec §2.6). The sum is outside
+// the range 0..1 for all |x| above about 6, so clamping the sum gives 0 or 1 there. The constants
+// below are the coefficients of x, x³ and so on.
 inline constexpr float kSigmoid1 = 0x1.f46bb2p-3F;
 inline constexpr float kSigmoid3 = -0x1.06d844p-6F;
 inline constexpr float kSigmoid5 = 0x1.9fc814p-11F;
@@ -48,8 +50,8 @@ SP_HOST_DEVICE float Sigmoid(float x) {
   return Saturate(std::fma(p, x, 0.5F));
 }
 
-// SoftmaxCurve approximates 127 · 2^(8u − 8) for u in 0..1 (spec §2.7). Its result is not yet
-// rounded, and rounds to 0 at u = 0 and to 127 at u = 1.
+// SoftmaxCurve approximates 127 · 2^(8u − 8) for u in 0..1 (spec §2.7). The caller rounds the
+// result, and gets 0 at u = 0 and 127 at u = 1.
 inline constexpr float kWeight0 = 0x1.fda51p-2F;
 inline constexpr float kWeight1 = -0x1.3d2ae6p-6F;
 inline constexpr float kWeight2 = 0x1.be345cp+5F;
@@ -88,14 +90,14 @@ SP_HOST_DEVICE float RootMeanSquare(float sum_of_squares, float dim, float eps) 
   return std::sqrt(sum_of_squares / dim + eps);
 }
 
-// These two functions give the scale that turns a row's integer products with the weights into
-// values (spec §5.1, §5.4).
+// These two functions give the scale that converts an integer product to a float. The product is
+// that of a row's codes and the weights' codes (spec §5.1, §5.4).
 SP_HOST_DEVICE float NormProductScale(float largest, float root_mean_square) {
   return Scale(largest) / root_mean_square * kWeightScale;
 }
 SP_HOST_DEVICE float RowProductScale(float largest) { return Scale(largest) * kWeightScale; }
 
-// Project turns an integer product into a query, key or value (spec §5.2).
+// Project turns an integer product into one element of attention's query, key or value (spec §5.2).
 SP_HOST_DEVICE float Project(int32_t product, float scale) {
   return static_cast<float>(product) * scale;
 }
@@ -111,8 +113,8 @@ SP_HOST_DEVICE Pair Rotate(Pair pair, Pair turn) {
           std::fma(pair.first, turn.second, pair.second * turn.first)};
 }
 
-// ScoreScale gives the factor that turns a difference of scores into a difference of SoftmaxCurve's
-// argument (spec §5.3). `head_factor` is HeadFactor(head_dim).
+// ScoreScale gives the `score_scale` for SoftmaxWeight, which multiplies the gap between two
+// integer attention scores by this factor (spec §5.3). `head_factor` is HeadFactor(head_dim).
 SP_HOST_DEVICE float ScoreScale(float largest_query, float largest_key, float head_factor) {
   return Scale(largest_query) * Scale(largest_key) * head_factor;
 }
@@ -123,8 +125,8 @@ SP_HOST_DEVICE float SoftmaxWeight(int32_t score_gap, float score_scale) {
   return SoftmaxCurve(Saturate(std::fma(static_cast<float>(score_gap), score_scale, 1.0F)));
 }
 
-// MixScale gives the factor that turns a weighted sum of value codes into attention's result (spec
-// §5.3).
+// MixScale gives the factor that turns a weighted sum of the codes of attention's value vectors
+// into attention's result (spec §5.3).
 SP_HOST_DEVICE float MixScale(float largest_value, int32_t weight_sum) {
   return Scale(largest_value) / static_cast<float>(weight_sum);
 }
@@ -134,18 +136,21 @@ SP_HOST_DEVICE float AddProduct(float residual, int32_t product, float scale) {
   return std::fma(static_cast<float>(product), scale, residual);
 }
 
-// The hidden activation's scale is predicted from the row x that feeds it (spec §5.5). The code 127
-// stands for kHiddenClip · ½ · 0.02² · ‖x‖².
+// The feed-forward step multiplies an input row x by the matrices w1 and w3, and combines the two
+// products into hidden values. It then multiplies the codes of those values by the matrix w2. The
+// scale of the hidden codes is predicted from x (spec §5.5). The code 127 stands for
+// kHiddenClip · ½ · 0.02² · ‖x‖², where 0.02 is the standard deviation of the weights.
 inline constexpr double kHiddenClip = 14;
 inline constexpr float kHiddenStep = static_cast<float>(kHiddenClip * 127 / 32);
 
 struct FeedForwardScales {
   float gate;    // This scale turns a product with w1 into SiLU's argument.
-  float code;    // This scale turns the product of both integer products into a hidden code.
-  float output;  // This scale turns a product of hidden codes with w2 into a value.
+  float code;    // This scale turns (product with w1) · (product with w3) into a hidden code.
+  float output;  // This scale turns a product of hidden codes with w2 into the step's output.
 };
 
-// `product_scale` is the row's NormProductScale, and `code_squares` the sum of its squared codes.
+// `product_scale` is the row's NormProductScale, and `code_squares` is the sum of the squares of
+// the row's codes.
 SP_HOST_DEVICE FeedForwardScales PredictScales(float product_scale, int32_t code_squares) {
   const float step = static_cast<float>(code_squares) * kHiddenStep;
   return {.gate = product_scale,

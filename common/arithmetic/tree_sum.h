@@ -1,4 +1,4 @@
-// The one order in which floating-point sums are taken (spec §2.8).
+// The one order in which floating-point sums are taken (docs/arithmetic.md §2.8).
 #pragma once
 
 #include <array>
@@ -7,11 +7,11 @@
 
 namespace spherepow {
 
-// Term i is added to lane i mod 256. On a GPU, each thread of a warp holds eight neighbouring
-// lanes.
+// A sum is first split into 256 partial sums, called lanes. Term number i is added to lane i mod
+// 256. On a GPU, each thread of a warp holds eight neighbouring lanes.
 inline constexpr int kTreeLanes = 256;
 
-// FoldLanes adds neighbouring lanes until one is left.
+// FoldLanes adds the lanes in neighbouring pairs, and repeats that until one sum is left.
 template <typename T>
 T FoldLanes(std::array<T, kTreeLanes> lanes) {
   for (int width = kTreeLanes / 2; width >= 1; width /= 2) {

@@ -18,9 +18,10 @@ struct Backend {
   const char* name;
   // This function returns the number of devices, which is at least 1, or an error that says why
   // none can be used. The error is InvalidArgument if the machine has no such device, and
-  // FailedPrecondition if it seems to have one that is unusable.
+  // FailedPrecondition if the machine seems to have such a device but cannot use it.
   absl::StatusOr<int> (*count_devices)();
-  // This function lists the devices that are used by default. If it is null, all devices are.
+  // This function lists the devices that are used by default. If the pointer is null, all devices
+  // are used by default.
   std::vector<int> (*default_indices)() = nullptr;
   std::optional<HardwareReport> (*read_hardware)(int index) = nullptr;
   // This function explains a missing GPU. It returns an error if this back end ought to offer the
@@ -33,7 +34,7 @@ struct Backend {
 
 extern const Backend kHostBackend, kCudaBackend, kOpenClBackend;
 
-// DefaultDevices lists the GPUs that are used by default, and then the host.
+// DefaultDevices lists the GPUs that are used by default, and then the CPU.
 std::vector<DeviceId> DefaultDevices();
 
 // OtherDevices lists the devices that are used only when the user names them. Finding them can load

@@ -7,7 +7,7 @@
 
 namespace spherepow {
 
-// The default id names the host's own processor.
+// The default id names this machine's CPU, which is also called the host.
 struct DeviceId {
   std::string backend = "cpu";
   int index = 0;

@@ -20,9 +20,9 @@ struct InstalledGpu {
 };
 
 // ListInstalledGpus lists the GPUs of AMD, Intel and NVIDIA, sorted by address. It leaves out GPUs
-// that are handed to a virtual machine, and NVIDIA's if CUDA_VISIBLE_DEVICES hides them all. It
-// opens no driver, since that could add a second and much memory to a program's start. `root` is
-// the folder that holds sys/ and dev/.
+// that are handed to a virtual machine. It also leaves out NVIDIA's GPUs if CUDA_VISIBLE_DEVICES
+// hides them all. It opens no driver, because opening one can take a second and use much memory.
+// `root` is the folder that holds sys/ and dev/.
 std::vector<InstalledGpu> ListInstalledGpus(const std::filesystem::path& root = "/");
 
 }  // namespace spherepow

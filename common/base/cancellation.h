@@ -7,8 +7,8 @@
 
 namespace spherepow {
 
-// Long-running work polls a CancelCheck, perhaps from other threads. When it returns true, the work
-// ends with Cancelled.
+// Long-running work polls a CancelCheck, perhaps from other threads. When the CancelCheck returns
+// true, the work ends with Cancelled.
 using CancelCheck = std::function<bool()>;
 
 // CheckCancelled returns Cancelled if `cancelled` is set and returns true. Otherwise it returns OK.

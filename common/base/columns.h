@@ -9,17 +9,17 @@
 
 namespace spherepow {
 
-// Use this width for a pipe or a file. Nothing is wrapped, since the reader expects one line for
-// each row.
+// Use this width for a pipe or a file. Nothing is wrapped, since a program that reads the output
+// expects one line for each row.
 inline constexpr size_t kAnyWidth = std::numeric_limits<size_t>::max();
 
 // Legible returns a name as the person wrote it, in any writing system. If the name has control
 // characters, direction marks or bytes that are not UTF-8, the result is Printable(name) instead.
 std::string Legible(std::string_view name);
 
-// Wrapped breaks each line that is longer than `width` between words, and indents the rest of that
-// line. In a row of a table, the rest goes under the last column. A word that is too long to fit
-// stays whole.
+// Wrapped breaks up each line that is longer than `width`. It breaks between words, and indents the
+// continuation lines. In a row of a table, the continuation lines start under the last column. A
+// word that is too long to fit stays whole.
 std::string Wrapped(std::string_view text, size_t width);
 
 using TableRow = std::vector<std::string>;

@@ -1,5 +1,5 @@
 // The standard mutex with the annotations that Clang's -Wthread-safety checks. Abseil's own mutex
-// has them too, but the packaged one does not link under ThreadSanitizer.
+// has these annotations too, but the prebuilt Abseil library does not link under ThreadSanitizer.
 #pragma once
 
 #include <algorithm>

@@ -1,4 +1,5 @@
-// Errors that name the field at fault, and range checks that all word their errors alike.
+// Errors that name the field at fault, and range checks whose error messages all have the same
+// form.
 #pragma once
 
 #include <string>

@@ -12,8 +12,8 @@ namespace spherepow {
 std::string Quoted(std::string_view text);
 
 // QuotedWithoutSecrets is Quoted for text that may hold a secret, such as a URL, a file's name or
-// an option's value. It leaves out a URL's user, path and query. It also leaves out a key that was
-// given by mistake instead of the key file's name.
+// an option's value. It leaves out a URL's user, path and query. It also leaves out a secret key,
+// in case the user gave the key itself instead of the name of the key's file.
 std::string QuotedWithoutSecrets(std::string_view text);
 
 // Printable turns a message from a library or another machine into one line of plain ASCII. Any

@@ -18,8 +18,8 @@ inline std::atomic<void (*)(const std::string&)> warning_sink =
 
 inline void Warn(const std::string& text) { warning_sink.load()(text); }
 
-// WarnOfStraySpaces warns if a hash or a key begins or ends with a space. Such text is used exactly
-// as given, so a stray space makes it a different hash or key.
+// WarnOfStraySpaces warns if a block hash or a public key begins or ends with a space. Such text is
+// used exactly as given, so a stray space makes it a different hash or key.
 inline void WarnOfStraySpaces(std::string_view field, std::string_view text) {
   if (absl::StripAsciiWhitespace(text) == text) return;
   Warn(absl::StrCat(field, " is ", Quoted(text),

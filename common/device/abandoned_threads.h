@@ -1,4 +1,4 @@
-// The thread of a hung GPU can never be joined, so its owner leaves it behind.
+// A thread that waits for a hung GPU can never be joined, so the program abandons that thread.
 #pragma once
 
 #include <atomic>

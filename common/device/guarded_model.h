@@ -1,5 +1,5 @@
-// A model that checks its own device, so that a faulty device does not get its owner accused of
-// fraud.
+// A model that checks its own device, so that a faulty device does not get an honest participant
+// accused of fraud.
 #pragma once
 
 #include <cstdint>
@@ -20,31 +20,32 @@ namespace spherepow {
 
 // A check is usually due after this much work.
 inline constexpr absl::Duration kCheckInterval = absl::Seconds(1);
-// If a nonce takes long, checks are rarer: one is due after work that costs this many checks.
+// If a check is slow, checks are made less often. The work between two checks then takes this many
+// times as long as one check.
 inline constexpr int kWorkPerCheck = 8;
 
 // A search doubles its batch size after this many batches, if the model has room. A larger batch is
-// faster, but loses more work when a deadline cuts it off. Searching for about as long again makes
-// up for that loss.
+// faster, but loses more work when a deadline cuts it off. By the time of a doubling, the search is
+// likely to run long enough for the gain to outweigh that loss.
 inline constexpr int kBatchesPerDoubling = 32;
 
-// IsDeviceFault returns true if an error means that the device must leave service, and that its
-// work since its last good check is void. It is false for a cancellation, bad input or a lack of
-// memory.
+// IsDeviceFault returns true if an error means that the device must be taken out of service, and
+// that the device's work since its last good check must be discarded. The result is false for a
+// cancellation, bad input or a lack of memory.
 bool IsDeviceFault(const absl::Status& status);
 
 // A GuardedModel checks its device from time to time. A check recomputes an earlier nonce, called
-// the witness, and tests the weights' checksum. The witness usually takes the last place of an
-// ordinary batch. It is computed separately only if it has another public key.
+// the witness, and tests the weights' checksum. The witness is usually computed as the last nonce
+// of an ordinary batch. It is computed separately only if its public key differs from the batch's.
 //
 // These checks miss a device that is wrong in the same way from its first nonce on. The self-test
-// catches that. One thread at a time may call the model. After a fault, every call returns that
-// fault.
+// catches such a device. One thread at a time may call the model. After a fault, every call returns
+// that fault.
 class GuardedModel {
  public:
   struct Batch {
     std::string public_key;
-    // A batch needs at least one nonce. It runs fastest with room() of them.
+    // A batch needs at least one nonce, and runs fastest with room() nonces.
     std::span<const int64_t> nonces;
     // The next batch's nonces, if they are known. There should be next_room() of them.
     std::span<const int64_t> upcoming = {};
@@ -68,13 +69,14 @@ class GuardedModel {
   const ModelInfo& info() const { return info_; }
   absl::Duration load_time() const { return load_time_; }
 
-  // After KeepBatchesShort, SizeBatchAfter limits a batch to about two seconds of work, but to no
-  // fewer than 16 nonces. Finished work then counts without much delay.
+  // KeepBatchesShort makes SizeBatchAfter limit each batch to about two seconds of work, so that
+  // results arrive without much delay. The limit is never below 16 nonces.
   void KeepBatchesShort();
 
-  // ExpectStop tells the model whether the round will stop soon. Proofs that are unchecked at the
-  // stop would arrive late. So a batch usually gets a check of its own only if that adds at most 1%
-  // to its time, but near a stop the check may add up to an eighth.
+  // ExpectStop tells the model whether the round will stop soon. Usually, the model checks after
+  // every batch only if a check adds at most 1% to a batch's time. Near a stop, a check may add as
+  // much as an eighth. The extra checks are worthwhile, because proofs that are still unchecked at
+  // the stop would arrive late.
   void ExpectStop(bool soon) { stop_is_near_ = soon; }
 
   // room() is how many nonces fill the next batch. That is the batch size, or one fewer if the
@@ -122,9 +124,9 @@ class GuardedModel {
   absl::Duration check_interval_;
 
   absl::Duration load_time_;
-  // The watchdog's limit comes from these two. longest_nonce_time_ is the longest that a nonce
-  // could take in a batch of at least timed_nonces_. It starts as an estimate from the shape, and
-  // then follows the last batch.
+  // The watchdog allows a batch longest_nonce_time_ for each of its nonces. A batch with fewer than
+  // timed_nonces_ nonces gets the time for timed_nonces_. At first, longest_nonce_time_ is
+  // estimated from the shape. After that, both members are set from the latest batch.
   absl::Duration longest_nonce_time_;
   int64_t timed_nonces_ = 1;
 

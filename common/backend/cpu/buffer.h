@@ -12,7 +12,7 @@
 
 namespace spherepow::cpu {
 
-// A buffer holds `size` uninitialised values, aligned to a cache line. Making one may throw
+// A buffer holds `size` uninitialised values, and starts on a cache line. The constructor may throw
 // std::bad_alloc.
 template <typename T>
 class Buffer {

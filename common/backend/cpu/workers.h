@@ -14,8 +14,8 @@
 
 namespace spherepow::cpu {
 
-// One thread at a time may call the workers. That thread is worker 0, and must hold its own
-// ScopedFloatEnvironment.
+// One thread at a time may call a Workers object. The calling thread is worker 0, and must hold its
+// own ScopedFloatEnvironment.
 class Workers {
  public:
   using Task = absl::FunctionRef<void(int64_t index, int worker)>;
@@ -28,9 +28,10 @@ class Workers {
 
   int count() const { return static_cast<int>(threads_.size()) + 1; }
 
-  // Run runs tasks 0..tasks−1, and rethrows any exception that a task threw. `nanoseconds` is the
-  // rough cost of all the tasks together. If that is too small to be worth waking a thread, the
-  // caller's thread does all the work. The caller's thread polls `cancelled` between its tasks.
+  // Run calls `task` once for each index from 0 to `tasks` − 1, and rethrows any exception that a
+  // task threw. `nanoseconds` is the rough cost of all the tasks together. If that cost is too
+  // small to be worth waking a thread, the caller's thread does all the work. The caller's thread
+  // polls `cancelled` between its tasks.
   absl::Status Run(int64_t tasks, int64_t nanoseconds, const CancelCheck& cancelled, Task task);
 
  private:

@@ -34,9 +34,10 @@ DeviceFacts FactsOf(int ordinal, const cudaDeviceProp& properties);
 // from CUDA, because for a MIG slice NVML would give those of the whole card.
 HardwareReport ReportOn(const DeviceFacts& gpu);
 
-// SharedBytesLimit returns a cap on the shared memory that a block may use, in addition to the
-// GPU's own limit. SPHEREPOW_GPU_SHARED_KB lowers the cap, so that one GPU can run the kernels of a
-// smaller one. A bad value in that variable makes every load fail.
+// SharedBytesLimit returns a cap on the shared memory that a block may use. The GPU's own limit
+// applies as well. The environment variable SPHEREPOW_GPU_SHARED_KB lowers the cap, so that a large
+// GPU can run the kernels that are meant for a smaller GPU. If that variable has a bad value, no
+// model can be loaded.
 absl::StatusOr<int> SharedBytesLimit();
 
 // WhyNoGpu explains why cudaGetDeviceCount found no GPU. `driver_version` is 0 if there is no

@@ -10,7 +10,7 @@ namespace spherepow::gpu {
 
 // ReadSensors returns a report that has only the sensors' readings. A reading that NVML does not
 // give stays unset. All stay unset if NVML is missing or does not know the GPU. Any thread may call
-// this.
+// ReadSensors.
 HardwareReport ReadSensors(const std::string& pci_bus_id);
 
 }  // namespace spherepow::gpu

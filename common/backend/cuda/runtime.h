@@ -1,4 +1,4 @@
-// Owners for CUDA's resources, and the conversion of CUDA's errors into statuses.
+// Smart pointers that free CUDA's resources, and the conversion of CUDA's errors into statuses.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -39,8 +39,8 @@ absl::StatusOr<Stream> MakeStream();
 absl::StatusOr<Event> MakeEvent(unsigned flags);
 
 // An arena hands out zeroed device memory, and frees all of it when the arena is destroyed. An
-// arena without a stream allocates nothing and only counts bytes. So the code that lays out buffers
-// can also tell how large they would be.
+// arena without a stream allocates nothing and only counts bytes. So the same code can either
+// allocate a set of buffers, or just work out their total size.
 class Arena {
  public:
   Arena() = default;
@@ -79,7 +79,8 @@ absl::Status Upload(const std::vector<T>& values, T* target, cudaStream_t stream
   return absl::OkStatus();
 }
 
-// CopyRows queues a copy of a dense [rows, width] matrix into one with wider rows.
+// CopyRows queues a copy of a dense [rows, width] matrix into a matrix whose rows start
+// `target_stride` values apart.
 template <typename T>
 absl::Status CopyRows(const T* source, int64_t rows, int64_t width, T* target,
                       int64_t target_stride, cudaStream_t stream) {

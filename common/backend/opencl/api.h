@@ -1,5 +1,5 @@
-// OpenCL's functions, and owners for the objects that they make. The functions come from a loader
-// library that is opened at run time.
+// OpenCL's functions, and smart pointers that free OpenCL's objects. The functions come from a
+// loader library that is opened at run time.
 #pragma once
 
 #define CL_TARGET_OPENCL_VERSION 120
@@ -50,8 +50,8 @@ struct Api {
 #undef SP_OPENCL_MEMBER
 };
 
-// OpenLoader opens the loader on its first call, and the loader then stays open. If that fails, the
-// error is InvalidArgument and says why.
+// The first call of OpenLoader opens the loader library, which then stays open. If the library
+// cannot be opened, the error is InvalidArgument and says why.
 absl::Status OpenLoader();
 
 // Cl returns OpenCL's functions. OpenLoader must have succeeded first.
@@ -61,8 +61,9 @@ const Api& Cl();
 // says in the message what was being done.
 absl::Status ToStatus(cl_int code, std::string_view what);
 
-// ReadText returns the text that `query(size, place, needed_size)` gives, as OpenCL's clGet…Info
-// calls do.
+// ReadText returns the text that `query` supplies. `query` takes the same last three arguments as
+// OpenCL's clGet…Info calls: a buffer's size, the buffer, and a pointer that receives the size
+// needed.
 template <typename Query>
 std::string ReadText(const Query& query) {
   size_t size = 0;

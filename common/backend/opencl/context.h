@@ -12,7 +12,8 @@
 
 namespace spherepow::opencl {
 
-// A context holds nothing on the device until it is first used. Any thread may call it.
+// A Context takes no resources on the device before the Context's first use. Any thread may call
+// its methods.
 class Context {
  public:
   explicit Context(Device device) : device_(std::move(device)) {}

@@ -14,7 +14,7 @@ namespace spherepow::opencl {
 
 using ::spherepow::Vendor;
 
-// Devices are numbered in the order of their kinds.
+// Devices are numbered by kind: discrete GPUs first, then integrated GPUs, then processors.
 enum class DeviceKind { kDiscreteGpu, kIntegratedGpu, kProcessor };
 
 struct Device {
@@ -23,12 +23,12 @@ struct Device {
   std::string name = {};
   Vendor vendor = Vendor::kUnknown;
   DeviceKind kind = DeviceKind::kDiscreteGpu;
-  int64_t multiprocessors = 1;  // The number of units that each run whole work-groups.
+  int64_t multiprocessors = 1;  // The number of compute units. A work-group runs on one unit.
   int64_t memory_bytes = 0;
   int64_t buffer_bytes = 0;  // The most memory in one buffer.
   int64_t local_bytes = 0;   // The most local memory of a work-group.
   int64_t group_size = 0;    // The most work-items of a work-group.
-  // The width of an Intel GPU's narrowest sub-group. It is 0 for other devices.
+  // The number of work-items in an Intel GPU's smallest sub-group. It is 0 for other devices.
   int64_t intel_sub_group = 0;
   cl_device_fp_config float_abilities = 0;
   bool has_khronos_dot = false;
@@ -41,8 +41,8 @@ struct Device {
 const absl::StatusOr<std::vector<Device>>& Devices();
 absl::StatusOr<Device> FindDevice(int index);
 
-// CheckAbilities returns InvalidArgument if the abilities that the device reports rule out exact
-// results.
+// CheckAbilities looks at the features that the device reports. It returns InvalidArgument if the
+// device lacks a feature that exact results need.
 absl::Status CheckAbilities(const Device& device);
 
 // DefaultDevices returns the indices of the discrete AMD and Intel GPUs that pass CheckAbilities.

@@ -1,4 +1,5 @@
-// A queue of work for an OpenCL device, which runs in order, and the memory that the work uses.
+// A queue of work for an OpenCL device, and the memory that the work uses. The work runs in the
+// order in which it was queued.
 #pragma once
 
 #include <concepts>
@@ -27,7 +28,8 @@ struct Buffer {
   Owned<cl_mem> memory;
 };
 
-// A Long passes a kernel's parameter of the type `long`. Other integers are passed as `uint`.
+// Wrap an integer in a Long to pass it to a kernel's parameter of the type `long`. Other integers
+// are passed as `uint`.
 struct Long {
   int64_t value;
 };
@@ -61,7 +63,8 @@ class Queue {
   // Allocate gives each buffer zeroed memory, or returns ResourceExhausted.
   absl::Status Allocate(std::span<Buffer* const> buffers);
 
-  // Launch starts at least `items` work-items of `kernel`. Its time is counted under `label`.
+  // Launch starts at least `items` work-items of `kernel`. If kernels are being timed (see
+  // TimeKernels), the kernel's time is counted under `label`.
   void Launch(const char* label, const Program& program, const std::string& kernel, int64_t items,
               absl::Span<const Argument> arguments);
 
@@ -89,7 +92,8 @@ class Queue {
   cl_context context_;
   Owned<cl_command_queue> queue_;
   absl::Status status_;
-  // Each queue has its own kernel objects, because they hold their arguments.
+  // Each queue has its own kernel objects, because a kernel object stores the arguments of its next
+  // launch.
   std::map<std::string, Owned<cl_kernel>> kernels_;
   Owned<cl_event> previous_mark_;
   KernelTimes* times_ = nullptr;
