@@ -14,15 +14,15 @@ struct PassedOver {
   bool present = true;  // This is false if the machine seems to have no such GPU at all.
 };
 
-// FindPassedOver lists the GPUs that one of `kinds` could have used, but that none of the `chosen`
-// engines runs on. The list is empty if the user named the devices.
+// FindPassedOver lists the GPUs that were left out. Such a GPU suits one of the engines in `kinds`,
+// but none of the `chosen` engines runs on it. The list is empty if the user named the devices.
 std::vector<PassedOver> FindPassedOver(
     const std::vector<EngineKind>& kinds, const EngineChoice& choice,
     const std::vector<std::shared_ptr<Engine>>& chosen,
     const std::vector<InstalledGpu>& installed = ListInstalledGpus());
 
-// UnusableGpus returns a message for each GPU that the machine has, but that this build passes
-// over.
+// UnusableGpus calls FindPassedOver with all the engines of this build. It returns the messages
+// about the GPUs that are present.
 std::vector<std::string> UnusableGpus(const EngineChoice& choice,
                                       const std::vector<std::shared_ptr<Engine>>& chosen);
 

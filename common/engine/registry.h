@@ -14,8 +14,8 @@ namespace spherepow {
 
 struct EngineChoice {
   std::string name;  // An empty name means the fastest exact engine that the device can run.
-  // The devices, as ParseDevices reads them. An empty string means the default GPUs that the engine
-  // can use, or the CPU if there are none.
+  // The devices, as ParseDevices reads them. An empty string means each GPU that is used by default
+  // (see DefaultDevices) and that the engine can use. If there is no such GPU, it means the CPU.
   std::string device;
   // How many threads an engine uses on the CPU. 0 means one for each core that the process may use.
   int threads = 0;
@@ -26,12 +26,12 @@ struct EngineKind {
   const char* name;
   bool exact;
   std::vector<Backend> backends;
-  // `make` makes the engine for a device of one of those back ends. `threads` is the number of
-  // threads on the host, where 0 means one for each usable core. An error says why the engine
-  // cannot run on that device.
+  // `make` makes the engine for a device of one of `backends`. `threads` is the number of threads
+  // on the host, where 0 means one for each usable core. An error says why the engine cannot run on
+  // that device.
   std::function<absl::StatusOr<std::shared_ptr<Engine>>(const DeviceId& device, int threads)> make;
-  // `is_outrun` returns true if, on this device, the engines that are listed after this one are
-  // faster. It may be null.
+  // Engines are listed fastest first. `is_outrun` returns true for a device on which this engine is
+  // an exception, and is slower than the engines listed after it. The pointer may be null.
   bool (*is_outrun)(const DeviceId& device) = nullptr;
 };
 
@@ -40,7 +40,8 @@ struct EngineKind {
 std::vector<EngineInfo> ListEngines(const std::vector<DeviceId>& devices = DefaultDevices());
 
 // MakeEngines makes one engine for each chosen device. If a named engine or device is unknown or
-// cannot run here, it returns InvalidArgument and says why. It never falls back to another one.
+// cannot run here, it returns InvalidArgument and says why. It never falls back to another engine
+// or device.
 absl::StatusOr<std::vector<std::shared_ptr<Engine>>> MakeEngines(const EngineChoice& choice);
 
 // EngineKinds lists all the engines of this build, fastest first.
@@ -50,8 +51,8 @@ std::vector<EngineKind> EngineKinds();
 absl::StatusOr<std::shared_ptr<Engine>> MakeEngine(const EngineChoice& choice);
 
 // MakeSecondOpinion makes an engine with which to check the engine `first`. It picks the fastest
-// other exact engine on `device` or, if there is none, on the host. It returns null if it finds no
-// such engine.
+// exact engine on `device`, other than `first`. If `device` has no such engine, it looks on the
+// CPU. If that fails too, it returns null.
 std::shared_ptr<Engine> MakeSecondOpinion(const EngineInfo& first, const DeviceId& device,
                                           int threads);
 

@@ -9,8 +9,8 @@ namespace spherepow {
 
 enum class SelfTestDepth {
   kQuick,  // The quick test uses small shapes. It runs at every start of a service.
-  // The thorough test adds a layer of mainnet's width and length, which takes seconds on
-  // `reference`.
+  // The thorough test also runs one layer with the `dim` and `seq_len` of the `mainnet` shape. That
+  // takes seconds on the `reference` engine.
   kThorough,
 };
 

@@ -1,5 +1,5 @@
 // A trace records every intermediate value of one nonce (spec §7). Comparing two traces shows where
-// they begin to differ.
+// two engines begin to differ.
 #pragma once
 
 #include <cstddef>
@@ -35,11 +35,12 @@ int64_t StageColumns(Stage stage, const Shape& shape);
 int64_t StageBytes(Stage stage, const Shape& shape);
 
 // RecordTrace traces one nonce on `model`, whose shape must be `shape`. It returns Internal if the
-// model shows other stages or sizes than TraceOutline lists.
+// model's stages, or their sizes, are not the ones expected for `shape`.
 absl::StatusOr<Trace> RecordTrace(Model& model, const Shape& shape, const std::string& public_key,
                                   int64_t nonce, bool keep_values);
 
-// A ValueDifference describes the first of a stage's values whose bits differ.
+// A ValueDifference describes how one stage differs between two traces. `index`, `row`, `column`,
+// `ours` and `theirs` are about the first value whose bits differ.
 struct ValueDifference {
   int64_t index = 0;  // The index is row · columns + column.
   int64_t row = 0;

@@ -1,4 +1,5 @@
-// The JSON form of a driver's report, which `status` and `audit` print.
+// The JSON form of what a GPU's driver reports about the GPU. The commands `status` and `audit`
+// print this JSON.
 #pragma once
 
 #include "common/base/hardware_report.h"

@@ -1,4 +1,5 @@
-// A reader for JSON as people really save it. Its errors name the field.
+// A JSON reader that tolerates what editors and scripts write, such as UTF-16 or quoted numbers.
+// Its errors name the field.
 #pragma once
 
 #include <cstdint>
@@ -18,7 +19,7 @@ namespace spherepow {
 inline constexpr int64_t kMaxJsonDepth = 32;
 inline constexpr int64_t kMaxJsonValues = 8'000'000;
 
-// A Json is one value of a parsed document, together with the path to that value. It keeps the
+// A Json is one value of a parsed document, together with the path to that value. A Json keeps the
 // document alive, and is cheap to copy. Every error is InvalidArgument.
 class Json {
  public:
@@ -46,7 +47,8 @@ class Json {
   template <typename T>
   absl::StatusOr<T> As() const;
 
-  // This Get reads a required member. A list may be null, which is how Go writes an empty one.
+  // This Get reads a required member. If T is a vector, null is read as an empty list, because Go
+  // writes an empty list as null.
   template <typename T>
   absl::StatusOr<T> Get(std::string_view key) const;
 

@@ -1,5 +1,5 @@
-// A writer of JSON. Its numbers read back with the same bits, and its text is always written as a
-// string.
+// A writer of JSON. A number that it writes reads back with the same bits. Text is always quoted
+// and escaped, so it cannot be mistaken for other JSON.
 #pragma once
 
 #include <concepts>

@@ -1,5 +1,5 @@
-// Proofs files (docs/files.md). A proofs file is the chain API's Batch JSON, plus a few keys of
-// ours.
+// Proofs files (docs/files.md). A proofs file has the JSON form of the chain API's Batch, with a
+// few more keys that spherepow adds.
 #pragma once
 
 #include <cstdint>
@@ -31,7 +31,7 @@ struct ProofsFile {
   int64_t node_id = 0;
   // The proofs are in the file's order, with any repeats. There may be none.
   std::vector<Proof> proofs = {};
-  // A batch from the chain API lacks these three fields.
+  // A Batch from the chain API lacks the next three fields.
   std::optional<Shape> shape = {};
   std::optional<Profile> profile = {};
   std::string arithmetic = {};
@@ -54,7 +54,7 @@ JsonObject ProofsToJson(const ProofsFile& file);
 absl::Status WriteProofsFile(const std::string& path, const ProofsFile& file);
 
 // CheckSameRound compares the fields that both files state. If any differ, it returns
-// InvalidArgument and names the first.
+// InvalidArgument and names the first field that differs.
 absl::Status CheckSameRound(const RoundFile& round, const ProofsFile& proofs);
 
 }  // namespace spherepow

@@ -1,4 +1,4 @@
-// Round files (docs/files.md). A round file is the chain API's Init JSON.
+// Round files (docs/files.md). A round file has the JSON form of the chain API's Init.
 #pragma once
 
 #include <cstdint>
@@ -26,15 +26,15 @@ struct RoundFile {
   std::string arithmetic = {};
   // The URL at which the chain API wants its callbacks. It has not been checked.
   std::string url = {};
-  // An Init's own r_target, if that was above 2 and so was lowered in round.r_target.
+  // If an Init states an r_target above 2, round.r_target is 2, and this holds the stated value.
   std::optional<double> stated_r_target = {};
 
   friend bool operator==(const RoundFile&, const RoundFile&) = default;
 };
 
 // These three functions return a round that passes ValidateRound. An error is InvalidArgument, and
-// names the field or the line. A round that names no profile gets Gonka's, unless the caller gives
-// another default.
+// names the field or the line. A round that names no profile gets `gonka`, or `default_profile` in
+// ReadRoundFile.
 absl::StatusOr<RoundFile> ReadRoundFile(const std::string& path,
                                         Profile default_profile = Profile::kGonka);
 absl::StatusOr<RoundFile> ParseRoundFile(std::string bytes);
@@ -43,8 +43,8 @@ absl::StatusOr<RoundFile> RoundFromJson(const Json& json);
 // chain API uses such a value to mean that every nonce passes.
 absl::StatusOr<RoundFile> ParseInit(std::string bytes);
 
-// ForEachField calls `visit` once for each field of a Shape. It passes the field's key, and then
-// that field of each of `shapes`.
+// ForEachField calls `visit` once for each field of a Shape. For example, with two shapes a and b,
+// the first call is visit("dim", a.dim, b.dim).
 template <typename Visit, typename... Shapes>
 void ForEachField(Visit visit, Shapes&... shapes) {
   visit("dim", shapes.dim...);

@@ -1,4 +1,4 @@
-// These functions read text however it was saved, and write files so that none is left half
+// These functions read text in any Unicode encoding, and write files so that none is left half
 // written.
 #pragma once
 
@@ -17,8 +17,8 @@ namespace spherepow {
 absl::StatusOr<std::string> ReadFile(const std::string& path, int64_t max_bytes);
 
 // DecodeText converts UTF-8, UTF-16 or UTF-32 into UTF-8 without a byte-order mark. If the input
-// has no such mark, its first two characters must be ASCII. A broken character is InvalidArgument,
-// which names the line.
+// has no such mark, its first two characters must be ASCII. For an invalid character, the error is
+// InvalidArgument and names the line.
 absl::StatusOr<std::string> DecodeText(std::string_view bytes);
 
 // IsPipeOrDevice returns true for a path such as /dev/stdout, whose contents cannot be replaced.

@@ -1,4 +1,5 @@
-// Checks of the files that the TLS options name: whether they fit together, and when they expire.
+// These functions check that the files in a TlsOptions fit together, and find when their
+// certificates expire.
 #pragma once
 
 #include <map>
@@ -13,12 +14,13 @@
 namespace spherepow {
 
 // ValidateTlsFiles checks that each given file holds what it should, and that the key belongs to
-// the certificate. An error is InvalidArgument, and names the option. Without this check, gRPC
-// would only fail each handshake.
+// the certificate. An error is InvalidArgument, and names the option. Without this check, the only
+// sign of a bad file would be that every handshake fails.
 absl::Status ValidateTlsFiles(const TlsOptions& tls);
 
-// WhyAServerMightRefuse looks for a fault in a client's files that would make a server hang up,
-// since gRPC's servers never give a reason. It returns an empty string if it finds none.
+// WhyAServerMightRefuse looks for a fault in a client's files that would make a server hang up. It
+// returns an empty string if it finds no fault. The client has to look for itself, because gRPC's
+// servers never give a reason.
 std::string WhyAServerMightRefuse(const TlsOptions& client);
 
 // A CertificateWatch tracks when the files expire, and notices when they are replaced. It is
@@ -28,13 +30,13 @@ class CertificateWatch {
   explicit CertificateWatch(TlsOptions tls, const Clock& clock = RealClock())
       : tls_(std::move(tls)), clock_(clock) {}
 
-  // Check returns Unavailable once a file has expired. In a file's last two weeks, it logs a
-  // warning each day.
+  // Check returns Unavailable once a file has expired. In the two weeks before a file expires,
+  // Check logs a warning each day.
   absl::Status Check();
 
-  // Expiries returns when each given file expires, keyed by the file's option. A chain expires with
-  // the earliest of its certificates. A file of authorities expires with the latest of its
-  // certificates.
+  // Expiries returns when each given file expires, keyed by the file's option. A certificate chain
+  // expires as soon as any of its certificates does. A file of authorities expires only when all of
+  // its certificates have expired.
   std::map<std::string, absl::Time> Expiries();
 
  private:

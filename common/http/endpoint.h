@@ -32,10 +32,10 @@ struct ServerOptions {
   bool insecure = false;
   int max_message_bytes = kMaxMessageBytes;
   int max_calls = 256;  // The most calls in progress at once. More get ResourceExhausted.
-  // If this is above 0, a client must reconnect after so many seconds. That lets it find new
-  // replicas behind the server's name. No call is cut short.
+  // If this is above 0, a client must reconnect after so many seconds. The client can then find
+  // replicas that have been added under the server's host name. No call is cut short.
   int max_connection_seconds = 0;
-  std::string service_name = {};  // A health check may give this name, or an empty one.
+  std::string service_name = {};  // A gRPC health check may ask for this name, or for "".
 };
 
 struct ClientOptions {
@@ -59,8 +59,8 @@ struct HostPort {
 // ParseHostPort reads HOST:PORT or [IPV6]:PORT. An error is InvalidArgument, and names `option`.
 absl::StatusOr<HostPort> ParseHostPort(std::string_view option, std::string_view text);
 
-// ValidateServerOptions checks the addresses, the files, and that the server is not open to
-// strangers by accident.
+// ValidateServerOptions checks the addresses and the TLS files. It also checks that the server is
+// not open to strangers by accident.
 absl::Status ValidateServerOptions(const ServerOptions& options);
 
 }  // namespace spherepow

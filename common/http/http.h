@@ -17,7 +17,7 @@ namespace spherepow {
 
 struct HttpRequest {
   std::string method;
-  std::string path;        // A server gets the path decoded. A client sends it as it is.
+  std::string path;        // A server decodes %XX escapes. A client sends the path unchanged.
   std::string query = {};  // A query includes its question mark.
   std::string body = {};   // A client labels the body as JSON. A server ignores the content type.
 };
@@ -37,7 +37,7 @@ class HttpServer {
  public:
   // `handle` and `refuse` are called from several threads at once, until the server is destroyed.
   struct Options {
-    std::string option;  // The option that gave the address, for messages.
+    std::string option;  // The command-line option that gave the address. Messages name it.
     HostPort address;
     size_t max_body_bytes = 1024;
     absl::Duration read_timeout = absl::Seconds(2);  // How long a peer may send nothing.
@@ -52,16 +52,16 @@ class HttpServer {
   // The destructor waits for the handlers in progress, but not for any peer.
   virtual ~HttpServer() = default;
 
-  // The address has the port that was bound.
+  // The address has the port that was really bound, even if port 0 was asked for.
   virtual const HostPort& address() const = 0;
 };
 
 // SendHttp sends one request on a new connection, and returns the reply, whatever its HTTP status.
-// The request's path is relative to `base`. The reply has as much of its body as arrived. SendHttp
-// uses no proxy and follows no redirect.
+// The request's path is relative to `base`. If the reply's body is cut off, the part that arrived
+// is returned. SendHttp uses no proxy and follows no redirect.
 //
-// The error is Unavailable if no HTTP status arrives within `timeout`, if no connection is made
-// within two seconds of the name's lookup, or if `cancelled` returns true.
+// The error is Unavailable if no HTTP status arrives within `timeout`, if connecting takes over two
+// seconds after the host name has been resolved, or if `cancelled` returns true.
 absl::StatusOr<HttpResponse> SendHttp(const Url& base, HttpRequest request, absl::Duration timeout,
                                       const CancelCheck& cancelled = {});
 

@@ -1,6 +1,6 @@
 // A TCP port on which slow, idle or greedy peers cannot lock out the others. HTTP and gRPC both
-// listen through it. Asio's header is slow to compile, so only their two source files include this
-// one.
+// listen through it. Asio's header is slow to compile, so only the source files of those two
+// servers include this header.
 #pragma once
 
 #include <boost/asio/awaitable.hpp>
@@ -25,9 +25,13 @@ namespace asio = boost::asio;
 // One thread attends to all connections, and only that thread may touch a Connection.
 class Listener {
  public:
-  // A connection's standing decides which one is closed when the listener needs room. The lowest
-  // standing goes first, and within a standing, the connection that has been silent longest. A
-  // connection in a call is closed only at the limit on connections. A busy one is never closed.
+  // When the listener needs room, it closes a connection of the lowest standing. Among equals, it
+  // picks the one that has been silent longest. From lowest to highest, the standings are:
+  // - kUnproven: the connection is new, or is an HTTP connection that is not busy. It ranks below
+  //   kServed only while over a quarter of all connections are unproven.
+  // - kServed: it has finished a gRPC call, and has none in progress.
+  // - kInCall: a gRPC call is in progress. It is closed only when there are too many connections.
+  // - kBusy: its HTTP request is being handled. It is never closed to make room.
   enum class Standing { kUnproven, kServed, kInCall, kBusy };
 
   struct Connection {
@@ -35,16 +39,16 @@ class Listener {
     std::string peer;  // The other end, as HOST:PORT.
     Standing standing = Standing::kUnproven;
     std::chrono::steady_clock::time_point last_heard = std::chrono::steady_clock::now();
-    int64_t held_bytes = 0;  // The size of its unfinished requests, which Hold sets.
+    int64_t held_bytes = 0;  // The size of its unfinished requests. Hold sets this.
     int calls = 0;           // How many calls it has in progress. CountCall sets this.
   };
 
   struct Options {
-    std::string option;  // The option that gave the address, for messages.
+    std::string option;  // The command-line option that gave the address. Messages name it.
     HostPort address;
     bool any_family = false;  // If true, 0.0.0.0 accepts IPv6 connections too.
-    // The most bytes that one connection may hold. All connections together may hold four times
-    // that.
+    // The most bytes of unfinished requests that one connection may hold. All connections together
+    // may hold four times that.
     int64_t share_bytes = 0;
     // `serve` handles one connection, which is closed when `serve` returns or throws.
     std::function<asio::awaitable<void>(Connection&)> serve;
@@ -54,8 +58,8 @@ class Listener {
   // NOLINTNEXTLINE(bugprone-exception-escape): only without memory, and the thread must be joined.
   ~Listener() { Stop(); }
 
-  // Bind binds every address of the host, and returns Unavailable if it can bind none. Peers that
-  // connect are kept waiting until Start.
+  // Bind binds every address that the host name resolves to, and returns Unavailable if it can bind
+  // none. Peers that connect are kept waiting until Start.
   absl::Status Bind();
   void Start();
   // Stop closes the connections that are not busy, and waits for the rest.
@@ -68,14 +72,14 @@ class Listener {
   // CountCall notes that a call has begun (1) or ended (-1) on a connection that was handed over.
   void CountCall(std::string peer, int change);
 
-  // The address has the port that was bound.
+  // The address has the port that was really bound, even if port 0 was asked for.
   const HostPort& address() const { return options_.address; }
   asio::io_context& loop() { return loop_; }
 
   // Only the listener's thread may call the next two functions.
   bool stopping() const { return stopping_; }
-  // Hold notes how many bytes `connection` holds now. If that passes a limit, it closes the
-  // connection that holds the most.
+  // Hold notes how many bytes `connection` holds now. If a limit is then exceeded (see
+  // share_bytes), Hold closes the connection that holds the most.
   void Hold(Connection& connection, int64_t bytes);
 
  private:

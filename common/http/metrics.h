@@ -1,4 +1,5 @@
-// The writing of a service's metrics. A service reads them from its own counts at each scrape.
+// A service writes its Prometheus metrics with these types. It takes the figures from its own
+// counters at each scrape, which is a request for /metrics.
 #pragma once
 
 #include <functional>
@@ -12,11 +13,12 @@ namespace spherepow {
 
 class CertificateWatch;
 
-// No label may hold text from a caller, since that would allow an unlimited number of series. The
-// writer escapes control characters in a label's value, such as a host's name.
+// No label may hold text that a client has sent, since that would allow an unlimited number of
+// series. The writer escapes control characters in a label's value, such as a host's name.
 using MetricLabels = std::map<std::string, std::string>;
 
-// A writer gathers one scrape. Samples of one name form one family, in whatever order they come.
+// A MetricWriter gathers the metrics for one scrape. It groups the values that have the same name,
+// in whatever order they are added.
 class MetricWriter {
  public:
   void Counter(const std::string& name, const std::string& help, double value,
@@ -35,7 +37,7 @@ class MetricWriter {
   std::vector<prometheus::MetricFamily> families_;
 };
 
-// A source is called from several threads at once.
+// A MetricSource is called from several threads at once.
 using MetricSource = std::function<void(MetricWriter&)>;
 
 // WriteProcessMetrics writes the version and the arithmetic id, and the process's memory, CPU time

@@ -11,8 +11,8 @@
 namespace spherepow {
 
 // StartProbeServer starts a server with threads of its own, so probes are answered however busy the
-// service is. Those threads call `readiness` and `metrics` until the server is destroyed. The
-// server adds the series that every service has to those from `metrics`.
+// service is. Those threads call `readiness` and `metrics` until the server is destroyed. /metrics
+// shows what `metrics` writes, and also the metrics that are common to all services.
 absl::StatusOr<std::unique_ptr<HttpServer>> StartProbeServer(
     const HostPort& address, const std::function<absl::Status()>& readiness,
     const MetricSource& metrics);

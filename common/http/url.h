@@ -21,8 +21,8 @@ struct Url {
 };
 
 // ParseUrl reads http[s]://HOST[:PORT][/PATH]. It refuses a user, query, fragment, backslash or
-// space, because with those two programs could disagree on the host. An error is InvalidArgument,
-// and names `field`.
+// space, because different programs could read different hosts from such a URL. An error is
+// InvalidArgument, and names `field`.
 absl::StatusOr<Url> ParseUrl(std::string_view field, std::string_view text);
 
 }  // namespace spherepow

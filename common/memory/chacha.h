@@ -1,8 +1,8 @@
 // The proof of memory mixes its data with the rounds of the ChaCha cipher (docs/memory.md §2). The
 // CPU code and the CUDA code share this source.
 //
-// The rounds work on a block of 16 words. The proof mixes 32 blocks side by side, and calls each
-// position a lane. A `Word` is a 32-bit word of one lane, or a vector with the words of several
+// The rounds work on a block of 16 words. The proof mixes 32 blocks side by side, and each of the
+// 32 is called a lane. A `Word` is a 32-bit word of one lane, or a vector with the words of several
 // lanes.
 #pragma once
 

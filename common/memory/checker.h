@@ -20,8 +20,8 @@
 
 namespace spherepow::memory {
 
-// A chain proves memory only if its time, divided by the number of links that count, is at most
-// this. Slower links would give a cheat time to swap data sets in and out.
+// This is the limit on a chain's whole time divided by the number of links that count. A chain over
+// the limit proves no memory. Slower links would give a cheat time to swap data sets in and out.
 inline constexpr double kLongestLinkSeconds = 0.040;
 
 // A walk makes kSteps reads, but its first read earns no credit. A cheat knows the first reads of
@@ -36,7 +36,7 @@ struct CheckOptions {
   // `seconds` is the chain's time on the checker's clock. It runs from when the checker sends the
   // chain's seed until it receives the last link.
   double seconds = 0;
-  int64_t sample_size = 200;  // The checker repeats this many proofs of each card.
+  int64_t sample_size = 200;  // The checker recomputes this many proofs of each card.
   // `sample_seed` chooses those proofs. Keep it from the prover until the last link has arrived.
   std::string sample_seed;
   int threads = 0;  // 0 means one thread for each usable core.
@@ -67,10 +67,11 @@ struct CardFinding {
 struct ChainFinding {
   std::vector<CardFinding> cards;
   int64_t counted_links = 0;
-  // `honest` is true if no sampled proof was false. Otherwise every card's bandwidths and
-  // memory_bytes_low are 0.
+  // `honest` is true if every sampled proof was valid. If `honest` is false, every card's
+  // bandwidths and memory_bytes_low are 0.
   bool honest = false;
-  // `proves_memory` is true if the chain is honest and its links met kLongestLinkSeconds.
+  // `proves_memory` is true if the chain is honest and its links were fast enough (see
+  // kLongestLinkSeconds).
   bool proves_memory = false;
 };
 

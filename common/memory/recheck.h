@@ -11,12 +11,13 @@
 
 namespace spherepow::memory {
 
-// RecheckProofs has the device compute `proofs` again, the newest first. The device generates the
-// data that it needs instead of reading its memory. `data_key` and `items` must be the values with
-// which `data` was made. The result is DataLoss if a proof is false and the CPU confirms that.
+// RecheckProofs has the device compute `proofs` again, from the last to the first. The device
+// generates the data that it needs instead of reading its memory. `data_key` and `items` must be
+// the values with which `data` was made. If the device finds a proof false, the CPU computes that
+// proof too. The result is DataLoss if the CPU also finds it false.
 //
 // The first few proofs are always checked. After that, RecheckProofs calls `enough` between
-// batches, and stops early when it returns true.
+// batches, and stops early when `enough` returns true.
 absl::Status RecheckProofs(DataSet& data, const Key& data_key, int64_t items,
                            const std::deque<KeyedProof>& proofs, const CancelCheck& enough);
 

@@ -1,5 +1,5 @@
 // This is the reference code for the proof of memory, in plain loops that follow docs/memory.md §2
-// to §4. It shares no code with the fast versions, and tests compare them with it.
+// to §4. It shares no code with the fast versions, which are tested against it.
 #pragma once
 
 #include <array>

@@ -25,7 +25,7 @@ inline constexpr int kItemDoubleRounds = 640;
 // A walk runs this many ChaCha double rounds at its start, and again at its end.
 inline constexpr int kWalkDoubleRounds = 4;
 
-// With one key, a device may walk at most kMostNonces nonces and report at most kMostProofs proofs.
+// For any one key, a device may do at most kMostNonces walks and report at most kMostProofs proofs.
 inline constexpr int64_t kMostNonces = 1 << 24;
 inline constexpr int kMostProofs = 512;
 

@@ -1,8 +1,8 @@
 // Every kind of device runs the proof of memory through these two interfaces (docs/memory.md).
 //
 // A device fills its memory with a data set of random items. A walk is a series of random reads
-// from it, which a key and a number (the nonce) determine. The walk's 64-bit result is its digest,
-// and a walk with a small digest is a proof.
+// from the data set. A key and a number (the nonce) decide which items are read. The walk's 64-bit
+// result is its digest, and a walk with a small digest is a proof.
 #pragma once
 
 #include <cstdint>
@@ -18,14 +18,14 @@
 namespace spherepow::memory {
 
 // A DataSet is a data set in one device's memory. Destroying it frees that memory. Any thread may
-// call it, but only one at a time. Its methods return Internal if the device fails.
+// call its methods, but only one thread at a time. Its methods return Internal if the device fails.
 class DataSet {
  public:
   virtual ~DataSet() = default;
 
-  // Walk does the walks of the nonces 0 to `nonces` − 1. It returns those whose digests are below
-  // `threshold`, sorted by nonce. `nonces` must be from 1 to kMostNonces. The error is OutOfRange
-  // if there are more than kMostProofs proofs.
+  // Walk does the walks of the nonces 0 to `nonces` − 1. It returns the walks whose digests are
+  // below `threshold`, sorted by nonce. `nonces` must be from 1 to kMostNonces. The error is
+  // OutOfRange if there are more than kMostProofs proofs.
   virtual absl::StatusOr<std::vector<WalkProof>> Walk(const Key& key, int64_t nonces,
                                                       uint64_t threshold) = 0;
 
@@ -39,7 +39,8 @@ class DataSet {
   virtual absl::StatusOr<uint32_t> Stream() = 0;
 };
 
-// A Walker makes data sets on one device. Any thread may call it, and its data sets may outlive it.
+// A Walker makes data sets on one device. Any thread may call its methods. The data sets may
+// outlive the Walker.
 class Walker {
  public:
   virtual ~Walker() = default;

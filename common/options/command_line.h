@@ -1,5 +1,5 @@
 // A program's options come from its flags, its environment variables and a config file. The CLI11
-// library parses them. Its header is slow to compile, so only command_line.cc includes it.
+// library parses them. CLI11's header is slow to compile, so only command_line.cc includes it.
 #pragma once
 
 #include <cstdint>
@@ -80,8 +80,8 @@ class Options {
   const char* group_;
 };
 
-// An EngineLister returns the names of the program's compute engines, which --version prints. It is
-// empty in a program that has no engines.
+// An EngineLister returns the names of the program's compute engines, which --version prints. The
+// function is unset in a program that has no engines.
 using EngineLister = std::function<std::string()>;
 
 class CommandLine {
@@ -98,12 +98,12 @@ class CommandLine {
                      const std::string& example);
 
   // ReadEnvironmentAndConfig gives a service two more sources of options. If the flags lack
-  // --data-dir, for example, its value comes from SPHEREPOW_DATA_DIR. If that is unset too, it
-  // comes from the key data-dir or data_dir of the JSON file that --config names.
+  // --data-dir, for example, its value comes from SPHEREPOW_DATA_DIR. If that variable is unset
+  // too, the value comes from the key data-dir or data_dir of the JSON file that --config names.
   void ReadEnvironmentAndConfig();
 
   // Parse fills the targets. It usually returns std::nullopt, and the program should then go on. If
-  // it has printed the help, the version or an error, it returns the program's exit status.
+  // Parse has printed the help, the version or an error, it returns the program's exit status.
   std::optional<int> Parse(int argc, const char* const* argv);
 
   // `warnings` has one message for each key of the config file that Parse ignored.

@@ -12,7 +12,8 @@
 namespace spherepow {
 
 // TargetGap returns one coordinate of the difference between the normalised logits and the target.
-// If the logits' length is 0, they count as the origin.
+// `length` is the Euclidean length of the vector of logits. If `length` is 0, every normalised
+// logit is taken to be 0.
 SP_HOST_DEVICE double TargetGap(float logit, double length, double target) {
   return (length == 0 ? 0.0 : static_cast<double>(logit) / length) - target;
 }
@@ -20,8 +21,8 @@ SP_HOST_DEVICE double TargetGap(float logit, double length, double target) {
 // MakeTarget returns the target: the point on the unit sphere that the block hash generates.
 std::vector<double> MakeTarget(const std::string& block_hash, int64_t vocab_size);
 
-// Distance permutes the logits, and returns their distance from the target. `logits` must be in the
-// order of the output head, and have the same size as `target`.
+// Distance permutes the logits, and returns their distance from the target. `logits` must be as the
+// model gives them, not yet permuted, and must have the same size as `target`.
 double Distance(std::span<const float> logits, const Pcg64& permutation_stream,
                 std::span<const double> target);
 

@@ -1,4 +1,4 @@
-// The split of a round's nonces among nodes.
+// Several provers, called nodes, can share a round. These types say which nonces each node tries.
 #pragma once
 
 #include <compare>
@@ -22,10 +22,10 @@ struct NodeNonces {
   friend auto operator<=>(const NodeNonces&, const NodeNonces&) = default;
 };
 
-// The nonces that a round is to check.
+// A NonceSplit is the nonces that one node tries in a round.
 struct NonceSplit {
   NodeNonces node = {};
-  std::optional<int64_t> limit = {};  // If this is set, the round checks only so many nonces.
+  std::optional<int64_t> limit = {};  // If set, the node tries only its first `limit` nonces.
 
   int64_t size() const;
   bool Contains(int64_t nonce) const;

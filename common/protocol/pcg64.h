@@ -1,4 +1,5 @@
-// NumPy's PCG64 generator and its permutation, for host and device (protocol §1).
+// NumPy's PCG64 random generator, and NumPy's way of shuffling with it (protocol §1). The code runs
+// on both CPUs and GPUs.
 #pragma once
 
 #include <cstdint>
@@ -41,8 +42,8 @@ struct Pcg64 {
   }
 };
 
-// A Shuffler turns `places`, which holds 0..n−1, into a stream's permutation of those numbers, one
-// draw at a time. n must be at most 2^32.
+// A Shuffler shuffles the array `places`, which must begin as the numbers 0 to n−1. The caller
+// passes a generator's draws to Take, one at a time, until done() is true. n must be at most 2^32.
 class Shuffler {
  public:
   SP_HOST_DEVICE Shuffler(uint32_t* places, int64_t n)
@@ -59,7 +60,8 @@ class Shuffler {
   }
 
  private:
-  // A rejected value swaps place i with itself. That saves a branch that the CPU could not predict.
+  // `value` picks a place to swap with place `i_`. A value that is out of range is rejected, and
+  // place `i_` is then swapped with itself. That saves a branch that the CPU could not predict.
   SP_HOST_DEVICE void TakeHalf(uint32_t value) {
     const bool accepted = (value & mask_) <= i_ && i_ > 0;
     const uint32_t j = accepted ? value & mask_ : i_;

@@ -11,8 +11,8 @@ namespace spherepow {
 struct ProfileTraits {
   Profile profile;
   const char* name;
-  // If true, the final residual stream seeds the permutation. All of that stream must then be
-  // computed exactly, since one differing bit gives an unrelated distance.
+  // If true, the final residual stream seeds the permutation of the logits. All of that stream must
+  // then be computed exactly, since one differing bit gives an unrelated distance.
   bool hashes_residual;
 };
 
@@ -25,9 +25,9 @@ constexpr const ProfileTraits& TraitsOf(Profile profile) {
   return *std::ranges::find(kProfiles, profile, &ProfileTraits::profile);
 }
 
-// OperationsPerNonce counts the operations in the layers' matrix products. A multiplication and an
-// addition count as one each. Every figure in TOPS is a rate of nonces times this count, and an
-// audit's record depends on it.
+// OperationsPerNonce counts the operations in the layers' matrix products. Each multiplication is
+// one operation, and so is each addition. Every figure in TOPS is a rate of nonces times this
+// count, so changing the count would change the figures in an audit's record.
 inline double OperationsPerNonce(const Shape& shape, Profile profile) {
   const int64_t positions = shape.n_layers * shape.seq_len;
   const int64_t finished = positions - (TraitsOf(profile).hashes_residual ? 0 : shape.seq_len - 1);

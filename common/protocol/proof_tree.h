@@ -1,4 +1,4 @@
-// The tree that lets a root and a count stand for a round's proofs (protocol §12).
+// The Merkle tree that lets a root and a count stand for a round's proofs (protocol §12).
 #pragma once
 
 #include <cstdint>
@@ -17,7 +17,7 @@ namespace spherepow {
 // the tree is.
 inline constexpr int64_t kMaxOpenings = 10'000;
 
-// A TreeHead is what a participant puts on chain.
+// A TreeHead is what a participant puts on the chain.
 struct TreeHead {
   Digest root = {};
   // The number of proofs that the participant claims. It is not trusted, and may be anything up to
@@ -44,18 +44,18 @@ struct Opening {
   friend bool operator==(const Opening&, const Opening&) = default;
 };
 
-// CheckRoundHasTrees returns OK for a sealed round. Any other round is InvalidArgument, since its
-// proofs show no work.
+// CheckRoundHasTrees returns OK for a sealed round. For any other round it returns InvalidArgument,
+// since such a round's proofs do not prove that the model was run.
 absl::Status CheckRoundHasTrees(const Round& round);
 
 // LeavesOf returns a tree's leaves: the proofs sorted by nonce, without repeats. It returns
-// InvalidArgument for proofs that would earn nothing or convict their owner, if that can be seen
-// without running the model.
+// InvalidArgument if the round is not sealed, or if a proof is plainly invalid, such as one whose
+// nonce is negative or whose distance is not below r_target. It does not run the model.
 absl::StatusOr<std::vector<Proof>> LeavesOf(const Round& round, std::span<const Proof> proofs);
 
-// CommitTo computes the tree's head, and OpenPlaces the openings at `places`. Both hash `leaves`
-// without checking them, in linear time. `places` must be in ascending order, and below the number
-// of leaves.
+// CommitTo computes the tree's head, and OpenPlaces computes the openings at `places`. Both hash
+// `leaves` without checking them, in linear time. `places` must be in ascending order, and below
+// the number of leaves.
 TreeHead CommitTo(const Round& round, std::span<const Proof> leaves);
 std::vector<Opening> OpenPlaces(std::span<const Proof> leaves, std::span<const int64_t> places);
 

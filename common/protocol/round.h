@@ -13,7 +13,7 @@ namespace spherepow {
 
 enum class Profile {
   kGonka,   // The protocol of Gonka's network.
-  kSealed,  // Every gain is 1, and the final residual stream seeds the permutation.
+  kSealed,  // Every gain is 1, and the final residual stream seeds the logits' permutation.
 };
 
 std::string ProfileName(Profile profile);
@@ -41,8 +41,8 @@ struct Proof {
   friend bool operator==(const Proof&, const Proof&) = default;
 };
 
-// ValidateText accepts UTF-8 of 1 to kMaxTextBytes bytes. Any other text is InvalidArgument, which
-// names `field`.
+// ValidateText accepts UTF-8 of 1 to kMaxTextBytes bytes. For any other text, the error is
+// InvalidArgument and names `field`.
 absl::Status ValidateText(const char* field, std::string_view text);
 
 // ValidateRound returns InvalidArgument for a bad round. The message names the field, its value and

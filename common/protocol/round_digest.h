@@ -16,7 +16,8 @@ namespace spherepow {
 Digest RoundHash(const Round& round);
 inline std::string RoundDigest(const Round& round) { return Hex(RoundHash(round)); }
 
-// CheckRoundDigest accepts the digest of `round`, or an empty one. Any other is InvalidArgument.
+// CheckRoundDigest accepts the digest of `round`, or an empty string. For any other digest it
+// returns InvalidArgument.
 absl::Status CheckRoundDigest(std::string_view digest, const Round& round);
 
 }  // namespace spherepow

@@ -9,9 +9,10 @@
 
 namespace spherepow {
 
-// DigitsOfRounding tests whether every claim is its `recomputed` distance, rounded to the same
-// number of digits. If so it returns that number, from 6 to 16, and otherwise nothing. The digits
-// may be significant digits or decimal places, but must be of the same kind in all claims.
+// DigitsOfRounding tests whether the claimed distances are the `recomputed` distances after
+// rounding, all to one number of digits. If so, it returns that number, which is from 6 to 16.
+// Otherwise it returns nothing. The digits may be significant digits or decimal places, but must be
+// of the same kind in all claims.
 std::optional<int> DigitsOfRounding(std::span<const Proof> claims,
                                     std::span<const double> recomputed);
 

@@ -1,5 +1,5 @@
-// The drawing of the sample of proofs to check (protocol §10). The method is fixed, so that anyone
-// can repeat it.
+// These functions draw the sample of proofs that a verifier checks (protocol §10). The method is
+// fixed, so that anyone can repeat it.
 #pragma once
 
 #include <cstdint>

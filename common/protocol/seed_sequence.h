@@ -1,5 +1,5 @@
-// NumPy's SeedSequence, which turns words of entropy into a stream, for host and device
-// (protocol §1).
+// NumPy's SeedSequence turns 32-bit words of entropy into a seeded random generator, called a
+// stream (protocol §1). The code runs on both CPUs and GPUs.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +9,7 @@
 
 namespace spherepow {
 
-// WordHash is the protocol's function H, together with its running constant.
+// WordHash is the function hash(v) of protocol §1. Each call changes `constant` for the next call.
 struct WordHash {
   uint32_t constant;
   uint32_t multiplier;
@@ -22,7 +22,8 @@ struct WordHash {
   }
 };
 
-// SeedStream returns the stream as it is before its first draw. It needs at least four words.
+// SeedStream returns the stream as it is before its first draw. `entropy` must have at least four
+// words.
 SP_HOST_DEVICE Pcg64 SeedStream(const uint32_t* entropy, int words) {
   constexpr int kPool = 4;
   WordHash hash{0x43b0d7e5, 0x931e8875};

@@ -16,7 +16,7 @@ namespace spherepow {
 // The standard deviation of the pool's values.
 inline constexpr double kWeightSpread = 0.02;
 
-// PoolValue turns one normal draw of PoolStream into a value of the pool.
+// PoolValue turns a standard normal number, drawn from PoolStream, into a value of the pool.
 SP_HOST_DEVICE Half PoolValue(double normal) { return DoubleToHalf(kWeightSpread * normal); }
 
 Pcg64 PoolStream(const std::string& block_hash);

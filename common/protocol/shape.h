@@ -11,7 +11,7 @@
 
 namespace spherepow {
 
-// The most products of two values in −127..127 whose sum is sure to fit an int32_t.
+// A dot product of codes (−127 to 127) is sure to fit an int32_t if it has at most this many terms.
 inline constexpr int64_t kMaxInnerDimension = 133144;
 static_assert(kMaxInnerDimension == INT32_MAX / (127 * 127));
 

@@ -1,5 +1,5 @@
-// The statistics of a count of invalid proofs. No libm is used, so every machine gets the same
-// bits.
+// The statistics of a count of invalid proofs. The system's maths library is not used, so every
+// machine gets the same bits.
 #pragma once
 
 #include <cstdint>
@@ -7,14 +7,15 @@
 namespace spherepow {
 
 // ProbabilityHonest returns the chance that an honest node has at least `invalid` invalid proofs
-// among `checked`. That count is taken to be Binomial(checked, 0.0005) (protocol §7). The arguments
-// must satisfy 0 <= invalid <= checked.
+// among `checked`. It assumes that each proof is invalid with a chance of 0.0005, independently of
+// the others (protocol §7). The arguments must satisfy 0 <= invalid <= checked.
 double ProbabilityHonest(int64_t checked, int64_t invalid);
 
 // LargestFakeShare returns an upper bound, at 99.9% confidence, on the share of invalid proofs
-// among all `population`. The evidence is a sample of `checked` proofs, drawn without replacement,
-// of which `invalid` failed. With any larger share, so few failures would have a chance under 1 in
-// 1000. The arguments must satisfy 0 <= invalid <= checked <= population, and population >= 1.
+// among all `population` proofs. The evidence is a sample of `checked` proofs, drawn without
+// replacement, of which `invalid` failed. With any larger share, so few failures would have a
+// chance under 1 in 1000. The arguments must satisfy 0 <= invalid <= checked <= population, and
+// population >= 1.
 double LargestFakeShare(int64_t population, int64_t checked, int64_t invalid);
 
 }  // namespace spherepow

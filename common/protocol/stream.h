@@ -9,14 +9,15 @@
 
 namespace spherepow {
 
-// StreamEntropy returns the 8·hashes words that seed a stream.
+// StreamEntropy returns the words that seed a stream. It computes `hashes` SHA-256 hashes from
+// `text`, and each hash gives 8 words.
 std::vector<uint32_t> StreamEntropy(std::string_view text, int hashes);
 
 // MakeStream returns the protocol's stream(text, hashes), before its first draw. `hashes` must be
 // at least 1.
 Pcg64 MakeStream(std::string_view text, int hashes);
 
-// Permutation returns the stream's permutation of 0..n−1.
+// Permutation returns the numbers 0 to n−1, shuffled with draws from a copy of `stream`.
 std::vector<uint32_t> Permutation(const Pcg64& stream, int64_t n);
 
 }  // namespace spherepow

@@ -16,14 +16,16 @@ struct Tensor {
   int64_t rows;
   int64_t columns;
   int64_t pool_size;
-  // Where the window starts. If the tensor wraps, this is the rotation h mod size() instead.
+  // The index in the pool at which the window starts. If the tensor wraps (see below), `start` is
+  // instead the number of places by which the tensor's values are rotated.
   int64_t start;
 
   SP_HOST_DEVICE int64_t size() const { return rows * columns; }
   // A tensor wraps if it is larger than the pool. It then repeats the pool, instead of being a
   // window of it.
   SP_HOST_DEVICE bool wraps() const { return size() > pool_size; }
-  // PoolIndex returns where the tensor's value j lies in the pool.
+  // PoolIndex returns the index in the pool of the tensor's value number `j`, counted row by row
+  // from 0.
   SP_HOST_DEVICE int64_t PoolIndex(int64_t j) const {
     return wraps() ? (j + start) % size() % pool_size : start + j;
   }

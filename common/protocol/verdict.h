@@ -16,7 +16,7 @@ namespace spherepow {
 
 enum class Rule {
   kExact,  // Every proof must have the claimed bits and be below r_target. One that fails is fraud.
-  kStatistical,  // The network's test (protocol §7), with a margin for our arithmetic.
+  kStatistical,  // Gonka's test (protocol §7), widened to allow for our different rounding.
 };
 
 const char* RuleName(Rule rule);
@@ -29,7 +29,7 @@ enum class Selection {
   // Check every entry in order, repeats included. This is for a caller that has drawn its own
   // sample.
   kEveryEntry,
-  kFraudProof,  // Check one opening, at any place, that somebody says is invalid.
+  kFraudProof,  // Check one opening that somebody says is invalid. It may be at any place.
 };
 
 inline constexpr int64_t kDefaultSampleSize = 200;
@@ -39,22 +39,23 @@ inline constexpr int64_t kWholeBatch = INT64_MAX;
 struct VerifyRequest {
   Round round;
   std::vector<Proof> proofs;
-  // The arithmetic ids that the round and the proofs name. Either may be empty.
+  // The ids of the arithmetic, such as "int8-v1", as stated by the round and by the proofs. Either
+  // may be empty.
   std::string round_arithmetic = {};
   std::string proofs_arithmetic = {};
   Rule rule = Rule::kExact;
   Selection selection = Selection::kSample;
   int64_t sample_size = kDefaultSampleSize;
-  // The sample's seed, which the prover must not know. If it is empty, a fresh one is drawn.
+  // The sample's seed, which the prover must not know. If it is empty, a fresh seed is drawn.
   std::string seed = {};
   double fraud_threshold = kDefaultFraudThreshold;
   bool want_distances = false;
-  // If true, a rounded distance is fraud. Set it when the distances came straight from a prover, so
-  // that no tool can have rounded them.
+  // If true, a rounded distance is fraud. Set this flag when the distances came straight from a
+  // prover, so that no tool can have rounded them.
   bool rounding_is_fraud = false;
   bool rule_is_assumed = false;  // True if the caller named no rule, and so got the exact one.
-  // If `head` is set, the verifier judges `openings` instead of `proofs`. A sample then needs a
-  // seed.
+  // If `head` is set, the verifier judges `openings` instead of `proofs`. With kSample, `seed` must
+  // then be given.
   std::optional<TreeHead> head = {};
   std::vector<Opening> openings = {};
 };
@@ -73,7 +74,7 @@ struct Verdict {
   bool fraud = false;
   int64_t distinct = 0;
   int64_t checked = 0;
-  // The invalid proofs, in the order checked. That is by nonce, or by entry for kEveryEntry.
+  // The invalid proofs, in the order checked: usually by nonce, but as listed for kEveryEntry.
   std::vector<InvalidProof> invalid;
   // With want_distances, this has each checked proof's true distance, in the order checked.
   std::vector<Proof> recomputed;
@@ -93,17 +94,17 @@ struct Verdict {
 // know. An empty id means this version's own arithmetic.
 absl::Status CheckArithmeticIsKnown(const std::string& id);
 
-// ValidateVerifyRequest returns InvalidArgument for a request that no verifier could judge. That
-// includes openings that are not exactly the ones drawn, or that do not lead to the root. It
-// returns FailedPrecondition for an unknown arithmetic.
+// ValidateVerifyRequest returns InvalidArgument for a request that no verifier could judge. For
+// example, the openings must be at exactly the places that the seed selects, and must lead to the
+// root. For an unknown arithmetic, the error is FailedPrecondition.
 absl::Status ValidateVerifyRequest(const VerifyRequest& request);
 
 // IsValidProof returns whether the request's rule accepts a proof.
 bool IsValidProof(const VerifyRequest& request, double claimed, double recomputed);
 
-// Judge gives the verdict on `checked`, from their `recomputed` distances. `checked` must not be
-// empty. For a request with a head, it must hold the proofs of the openings, in their order. The
-// verdict's seed is left empty.
+// Judge gives the verdict on the proofs in `checked`, from their `recomputed` distances. `checked`
+// must not be empty. If the request has a head, `checked` must hold the proofs of the openings, in
+// their order. The verdict's seed is left empty.
 Verdict Judge(const VerifyRequest& request, int64_t distinct, std::span<const Proof> checked,
               std::span<const double> recomputed);
 

@@ -12,15 +12,18 @@ namespace spherepow {
 // empty string for a shape without such a weakness. The shape must be valid.
 std::string WeaknessOf(const Shape& shape);
 
-// TargetSum returns the sum of the target's coordinates, which decides how much a cheat can gain by
-// choosing among inputs. A distance depends in part on mean(logits) · Σ target. No permutation
-// changes that term, and a nonce's input predicts the mean. So a cheat who ranks inputs by the mean
-// gains in proportion to this sum. Over all block hashes, the sum is about a standard normal
-// variable.
+// TargetSum returns the sum of the target's coordinates. Over all block hashes, this sum has
+// roughly a standard normal distribution.
+//
+// The sum matters because one term of every distance is the sum times the mean of the logits.
+// Permuting the logits does not change their mean, and a cheat can estimate the mean from a nonce's
+// input without running the model. So the cheat can run the model on only the most promising
+// nonces. This shortcut is called the leak, and its gain is proportional to the size of the sum.
 double TargetSum(const std::string& block_hash, int64_t vocab_size);
 
-// ClosesTheLeak returns whether the block hash leaves such a cheat at most a fortieth of the usual
-// gain. One hash in 60 does, so whoever draws a fresh hash can keep drawing until this is true.
+// ClosesTheLeak returns true if the block hash's TargetSum is so near 0 that the cheat gets at most
+// a fortieth of the usual gain. About one hash in 60 is like that, so whoever chooses the block
+// hash can keep drawing new ones until ClosesTheLeak returns true.
 bool ClosesTheLeak(const std::string& block_hash, int64_t vocab_size);
 
 }  // namespace spherepow

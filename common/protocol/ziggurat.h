@@ -1,4 +1,5 @@
-// NumPy's normal sampler, for host and device (protocol §1, spec §3).
+// NumPy's way of drawing normally distributed numbers, the ziggurat method (protocol §1, spec §3).
+// The code runs on both CPUs and GPUs.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +12,7 @@ namespace spherepow {
 
 inline constexpr double kZigguratEdge = 3.6541528853610088;
 
-// The protocol's tables K, W and F.
+// The tables that protocol §1 calls K, W and F. Each has an entry for every layer of the ziggurat.
 struct ZigguratTables {
   uint64_t k[256];
   double w[256];
@@ -20,8 +21,8 @@ struct ZigguratTables {
 
 const ZigguratTables& HostZigguratTables();
 
-// A NormalAttempt is one try at drawing a normal value. It depends only on the draws from its own
-// start on, so a stream can be decoded in chunks.
+// A NormalAttempt is one try at drawing a normal value. An attempt does not depend on the stream's
+// earlier draws, so separate chunks of a stream can be turned into normal values independently.
 struct NormalAttempt {
   double value;
   int draws;  // How many draws the attempt took from the stream.

@@ -1,5 +1,6 @@
-// A Call is a call in progress, whether it goes over gRPC or runs in this process. Its owner polls
-// it. So one thread can attend to any number of calls, and a silent peer holds up no other.
+// A Call is a request in progress, whether it goes over gRPC or runs in this process. The code that
+// began the call polls it for replies. So one thread can attend to any number of calls, and a
+// silent peer does not delay the other calls.
 #pragma once
 
 #include <atomic>
@@ -16,7 +17,8 @@
 
 namespace spherepow {
 
-// How often an owner looks at its calls and at its clock, in real time.
+// How often a polling thread checks its calls and its clock. The interval is in real time, even if
+// that clock is simulated.
 inline constexpr absl::Duration kPollInterval = absl::Milliseconds(10);
 
 // A poll gives the next reply, or the error that has ended the call, or nothing if neither has
@@ -24,9 +26,9 @@ inline constexpr absl::Duration kPollInterval = absl::Milliseconds(10);
 template <typename Reply>
 using Polled = std::optional<absl::StatusOr<Reply>>;
 
-// To poll a call, invoke it. It waits up to `wait` for a reply. A stream reads only a bounded
-// amount ahead of its polls. Destroying the last copy of a call cancels it. Only one thread may use
-// a call.
+// To poll a Call, invoke it as a function. The poll waits up to `wait` for a reply. A streaming
+// call buffers only a bounded amount of replies between polls. Destroying the last copy of a call
+// cancels it. Only one thread may use a call.
 template <typename Reply>
 using Call = std::function<Polled<Reply>(absl::Duration wait)>;
 

@@ -18,13 +18,13 @@ namespace spherepow {
 // A CallWatch tells the server itself which calls are in progress.
 struct CallWatch {
   std::atomic<int> in_progress = 0;
-  // `on_call` gets gRPC's name for the peer, and a number: 1 at a call's first request, and -1 at
-  // that call's end.
+  // `on_call` is invoked twice for each call: with 1 when the call's first request arrives, and
+  // with -1 when the call ends. Its first argument is gRPC's name for the peer.
   std::function<void(const std::string&, int)> on_call;
 };
 
-// The interceptor counts and times every call in `registry`. Both arguments must outlive the
-// server.
+// The interceptor counts and times every call, and records the figures in `registry`. Both
+// arguments must outlive the server.
 std::unique_ptr<grpc::experimental::ServerInterceptorFactoryInterface> MakeCallMetrics(
     prometheus::Registry& registry, CallWatch& watch);
 

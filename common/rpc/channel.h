@@ -17,11 +17,11 @@ namespace spherepow {
 // answer comes within kPingTimeoutMs. So a machine that vanishes is noticed within 25 s.
 inline constexpr int kPingIntervalMs = 10'000;
 inline constexpr int kPingTimeoutMs = 15'000;
-// This channel argument sets a ping's timeout, which gRPC's keepalive timeout does not. No public
-// header of gRPC declares it.
+// This channel argument sets how long gRPC waits for the answer to a ping. gRPC's keepalive timeout
+// has no effect on that wait. No public header of gRPC declares the argument.
 inline constexpr char kPingTimeoutArgument[] = "grpc.http2.ping_timeout_ms";
 
-// Addresses says which of a host name's addresses get the calls.
+// A host name can resolve to several addresses. This enum says which of them get the calls.
 enum class Addresses {
   kAll,     // All addresses get calls in turn, which suits replicas without state.
   kFirst,   // The first address that answers gets all calls, while its connection lasts.
@@ -39,8 +39,9 @@ absl::StatusOr<std::shared_ptr<grpc::Channel>> MakeChannel(const ClientOptions& 
 // connectivity state to query.
 std::shared_ptr<grpc::Channel> MakeChannelOverSocket(int socket, int max_reply_bytes);
 
-// A dialer gives the channel to a server that has no address, such as one behind SSH. Its error
-// says why there is no channel now. It never waits, and any thread may call it.
+// A ChannelDialer returns the channel for a server that has no address, such as one reached through
+// SSH. If there is no channel at the moment, the error says why. A dialer never waits, and any
+// thread may call it.
 using ChannelDialer = std::function<absl::StatusOr<std::shared_ptr<grpc::Channel>>()>;
 
 }  // namespace spherepow

@@ -30,8 +30,8 @@ class Connection {
   absl::StatusOr<std::shared_ptr<grpc::Channel>> Channel();
 
   // Reconnect looks the server's name up afresh, and later calls go to any one of its current
-  // addresses. Without this, gRPC keeps the old addresses even when the name is gone. Reconnect
-  // acts at most once a second.
+  // addresses. Without Reconnect, gRPC keeps the old addresses even when the name no longer
+  // resolves. Reconnect acts at most once a second.
   void Reconnect();
 
  private:

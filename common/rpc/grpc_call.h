@@ -29,7 +29,8 @@ struct GrpcReply {
 };
 
 // A GrpcCall is one call, which is never retried. If it finds no server, it ends with Unavailable.
-// gRPC's threads parse each response, and Poll hands it over as a Call does.
+// gRPC's threads parse each response, and Poll returns the responses one at a time, as polling a
+// Call does.
 template <typename Service, typename Request, typename Response>
 class GrpcCall final : public grpc::ClientReadReactor<Response> {
  public:
@@ -56,7 +57,7 @@ class GrpcCall final : public grpc::ClientReadReactor<Response> {
     typename Service::Stub stub(channel);
     (stub.async()->*method)(&context_, &request_, this);
     ReadNext();
-    this->AddHold();  // The hold keeps the call open while its reading is paused.
+    this->AddHold();  // A gRPC "hold" keeps the call open while reading is paused.
     this->StartCall();
   }
 
@@ -86,14 +87,15 @@ class GrpcCall final : public grpc::ClientReadReactor<Response> {
   }
 
  private:
-  // A stream is read ahead of its polls, so that each message's time of arrival is right even if
-  // the owner polls late. Once this many bytes are unread, reading pauses, and flow control holds
-  // the sender up.
+  // A stream's messages are read as they come, without waiting for Poll. So each message's time of
+  // arrival is right even if Poll is called late. Once this many bytes are waiting for Poll,
+  // reading pauses, and flow control makes the sender wait.
   static constexpr size_t kMostUnreadBytes = 1 << 20;
 
   // gRPC's read fails in the same way at a stream's end and at a message that does not parse. To
-  // tell the two apart, a field with this number is put in the response before each read. Only
-  // parsing clears that mark.
+  // tell the two apart, a field with this number is put in the response before each read. Parsing
+  // clears that field, even if the parsing fails. So if the field is still there after a failed
+  // read, the stream has ended.
   static constexpr int kMark = 1 << 28;
 
   void ReadNext() {
@@ -147,7 +149,7 @@ class GrpcCall final : public grpc::ClientReadReactor<Response> {
   bool malformed_ = false;  // OnReadDone sets this, before gRPC can call OnDone.
   Mutex mutex_;
   CondVar changed_;
-  bool held_ ABSL_GUARDED_BY(mutex_) = false;    // True while a stream has its hold.
+  bool held_ ABSL_GUARDED_BY(mutex_) = false;    // True from AddHold until DropHold.
   bool paused_ ABSL_GUARDED_BY(mutex_) = false;  // True while no read is in progress.
   // Each unread reply is kept with its size in bytes.
   std::deque<std::pair<GrpcReply<Response>, size_t>> unread_ ABSL_GUARDED_BY(mutex_);

@@ -1,4 +1,4 @@
-// What a service's main function does besides making the service: options, logs and signals.
+// These classes handle the options, the log and the signals for a service's main function.
 #pragma once
 
 #include <functional>
@@ -19,13 +19,14 @@ namespace spherepow {
 // Each hook may be left empty.
 struct ServiceHooks {
   MetricSource metrics = {};
-  // This hook is called ten times a second. If it fails, /readyz shows its message as the reason.
+  // This hook is called ten times a second. If it returns an error, /readyz reports that the
+  // service is not ready, and shows the error's message.
   std::function<absl::Status()> readiness = {};
-  // This hook is also called ten times a second. If it fails, the service stops as it does on a
-  // signal, and Serve returns that error.
+  // This hook is also called ten times a second. If it returns an error, the service stops as it
+  // does on a signal, and Serve returns that error.
   std::function<absl::Status()> fatal_error = {};
-  // This hook is called after a signal to stop, once the server has been marked as not ready. It
-  // must finish the current work, and make the calls in progress return.
+  // This hook is called after a signal to stop, once the server has been marked as not ready. The
+  // hook must finish the current work, and make the calls in progress return.
   std::function<void()> drain = {};
 };
 
@@ -44,8 +45,8 @@ class Program {
 
   // AwaitStop waits for a signal to stop. Call it from Run's `body`. It prints "listening
   // PROTOCOL=ADDRESS metrics=ADDRESS" on standard output, and then calls `poll` ten times a second.
-  // It returns when a signal has come, or returns the error of `poll` if that fails. A second
-  // signal ends the process.
+  // AwaitStop returns OK when a signal has come. If `poll` fails, AwaitStop returns that error. A
+  // second signal ends the process.
   absl::Status AwaitStop(const char* protocol, const std::string& address,
                          const std::string& metrics_address,
                          const std::function<absl::Status()>& poll);

@@ -1,5 +1,5 @@
-// A StdioLink serves gRPC to one client over this process's standard input and output, as is needed
-// behind `ssh`.
+// A StdioLink serves gRPC to one client over this process's standard input and output, so that the
+// client can reach the service through `ssh`.
 //
 // The process first writes lines that begin with kLinkMark: "warning TEXT" for each warning from
 // its start-up, and then "ready". Every later byte, in both directions, is gRPC's.

@@ -20,7 +20,8 @@ struct sqlite3_stmt;
 
 namespace spherepow {
 
-// Damaged returns a DataLoss error, which says that the file is damaged and `how`.
+// Damaged returns a DataLoss error, whose message says that the file is damaged. `how` describes
+// the damage.
 absl::Status Damaged(std::string_view how);
 
 // A Row is one row of a result. It is valid only during the callback that receives it.
@@ -49,7 +50,7 @@ class Database {
   static absl::StatusOr<Database> Open(const std::string& path);
 
   // Run runs one statement, with `values` for its question marks. `sql` must be a string literal,
-  // because the compiled statement is cached by that address.
+  // because the string's address is the key under which the compiled statement is cached.
   absl::Status Run(const char* sql, std::initializer_list<Value> values = {},
                    const RowReader& read = {});
   // Select is like Run, but returns the rows. `convert` turns each Row into a T or a StatusOr<T>.
@@ -64,11 +65,11 @@ class Database {
     return rows;
   }
   absl::StatusOr<int64_t> ReadInteger(const char* sql, std::initializer_list<Value> values = {});
-  // Execute runs any number of statements that have no values.
+  // Execute runs any number of statements, which must have no question marks to fill in.
   absl::Status Execute(const std::string& sql);
 
-  // Transact runs `body` in a transaction. If it returns OK, all of the changes are on the disk.
-  // Otherwise none of them is.
+  // Transact runs `body` in a transaction. If Transact returns OK, all of the changes are on the
+  // disk. If `body` or the commit fails, none of them is.
   absl::Status Transact(const std::function<absl::Status()>& body);
 
  private:

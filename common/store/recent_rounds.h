@@ -1,4 +1,5 @@
-// The rounds that a service started last, in its file and in memory.
+// A service keeps its most recent rounds both in an SQLite file and in memory. A round may have
+// further rows in the file, such as results that the service has yet to deliver.
 #pragma once
 
 #include <algorithm>
@@ -30,20 +31,21 @@ struct Removal {
 template <typename Record>
 struct RoundTables {
   StoredFormat format;
-  // This function checks every row of the file, and returns the rounds in the order of `started`.
+  // This function checks every row of the file, and returns the rounds in the order in which they
+  // were started.
   std::function<absl::StatusOr<std::vector<Record>>(Database&)> read_and_check;
   std::function<absl::Status(Database&, const Record&)> write;
   // This function removes some of a round's rows: about as many as its last argument says. When the
-  // last row goes, it removes the round too. What remains must pass read_and_check.
+  // last row goes, the function removes the round too. What remains must pass read_and_check.
   std::function<absl::StatusOr<Removal>(Database&, Record&, int64_t)> remove;
 };
 
-// RecentRounds keeps one Record for each round. A Record must have two members: `number`, under
-// which the round's other rows are filed, and `started`, which is highest for the round that was
-// started last.
+// RecentRounds keeps one Record for each round. A Record must have the members `number` and
+// `started`. `number` identifies the round in the file's other rows. `started` is a counter that is
+// highest for the round that was started last.
 //
-// The class is thread-safe. A change is on the disk when its call returns OK, and has no effect
-// otherwise. Errors name the file.
+// The class is thread-safe. If a function returns OK, its change is on the disk. If it fails,
+// nothing has changed, except as noted for Start and Stop. Errors name the file.
 template <typename Record>
 class RecentRounds {
  public:
@@ -52,7 +54,7 @@ class RecentRounds {
 
   struct Latest {
     std::optional<Record> record;
-    uint64_t serial;  // The serial grows with every start and stop.
+    uint64_t serial;  // This counter grows with every Start and Stop.
   };
 
   RecentRounds(RoundTables<Record> tables, int keep_rounds)
@@ -73,8 +75,8 @@ class RecentRounds {
 
   // The functions from here to Find never wait for the disk.
   int keep_rounds() const { return keep_rounds_; }
-  int64_t errors() const { return errors_; }  // This process's errors.
-  // How many rows were pruned before they had been delivered.
+  int64_t errors() const { return errors_; }  // How many errors this process has met.
+  // How many rows were removed with old rounds before they had been delivered.
   int64_t dropped() const { return dropped_; }
   std::vector<Record> all() const {
     const MutexLock lock(mutex_);
@@ -90,9 +92,10 @@ class RecentRounds {
     return found == records_.end() ? std::nullopt : std::optional(*found);
   }
 
-  // Start makes the round that matches the latest one, or adds a new round if none matches. It sets
-  // the round's `number` and `started`, and calls `fill` for the rest. Only the `keep_rounds`
-  // latest rounds remain. Older rounds may have been removed even if Start fails.
+  // Start looks for a round for which `match` is true, and adds a new round if there is none. That
+  // round becomes the latest. Start sets the round's `number` and `started`, and calls `fill` to
+  // set the other members. Only the `keep_rounds` latest rounds remain. Older rounds may have been
+  // removed even if Start fails.
   absl::StatusOr<Record> Start(const Match& match, const std::function<void(Record&)>& fill) {
     const MutexLock disk(disk_mutex_);
     SP_RETURN_IF_ERROR(Prune(match));
@@ -112,8 +115,8 @@ class RecentRounds {
   }
 
   // Stop applies `mark` to the round that was started last, if there is one. The change takes
-  // effect in this process even if writing it fails, because the devices must be freed on a full
-  // disk too.
+  // effect in this process even if writing it fails, so that a full disk cannot keep the devices
+  // working on the round.
   absl::Status Stop(const std::function<void(Record&)>& mark) {
     const MutexLock disk(disk_mutex_);
     std::vector<Record> records = all();
@@ -126,7 +129,8 @@ class RecentRounds {
     return written;
   }
 
-  // WriteFailedStop tries again to write a stop that failed. It costs nothing if there is none.
+  // If Stop could not write its change to the disk, WriteFailedStop tries again. Otherwise it
+  // returns at once.
   void WriteFailedStop() {
     if (!stop_unwritten_) return;
     const MutexLock disk(disk_mutex_);
@@ -135,8 +139,8 @@ class RecentRounds {
         !database.Transact([&] { return tables_.write(database, all().back()); }).ok();
   }
 
-  // Update changes a round, and any rows that are filed under it. It returns NotFound if the round
-  // has been pruned.
+  // Update lets `change` alter a round's Record and the round's other rows. It returns NotFound if
+  // the round has been removed.
   absl::Status Update(int64_t number, const Change& change) {
     const MutexLock disk(disk_mutex_);
     std::vector<Record> records = all();
@@ -150,8 +154,8 @@ class RecentRounds {
     return absl::OkStatus();
   }
 
-  // Write changes rows that are filed under rounds, but no Record. No round is pruned during
-  // `step`.
+  // Write runs `step` in a transaction. `step` may change the rounds' other rows, but must not
+  // change any Record. No round is removed during `step`.
   absl::Status Write(const DatabaseStep& step) {
     const MutexLock disk(disk_mutex_);
     return Transact(step);
@@ -165,8 +169,9 @@ class RecentRounds {
   }
 
  private:
-  // Prune removes the oldest rounds, until `keep_rounds` − 1 remain besides the spared one. On a
-  // full disk it deletes in steps that are small enough for the reserve (see KeepReserve).
+  // Prune removes the oldest rounds, until at most `keep_rounds` − 1 remain. A round that matches
+  // `spared` is neither removed nor counted. On a full disk, Prune deletes in steps that are small
+  // enough for the disk space that KeepReserve has set aside.
   absl::Status Prune(const Match& spared) ABSL_EXCLUSIVE_LOCKS_REQUIRED(disk_mutex_) {
     constexpr int64_t kAllRows = int64_t{1} << 40;
     Database& database = file_->database;

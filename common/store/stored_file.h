@@ -1,5 +1,5 @@
-// The opening of a service's SQLite file. Only one process at a time may hold the file. A file that
-// is damaged, or has a newer format, is refused.
+// These functions open a service's SQLite file. Only one process at a time may hold the file. A
+// file that is damaged, or has a newer format, is refused.
 #pragma once
 
 #include <cstdint>
@@ -32,10 +32,10 @@ struct StoredFile {
 
 using DatabaseStep = std::function<absl::Status(Database&)>;
 
-// OpenStoredFile opens the file in `folder`, and locks it until the database is destroyed. It makes
-// the folder if necessary, and gives a new file the format's tables. For an existing file it checks
-// the version and structure, migrates the file, and then calls `read_and_check`. A refused file is
-// left as it is. Errors name the file. With an empty `folder` the database is in memory.
+// OpenStoredFile opens the file in `folder`, and locks the file until the database is destroyed. It
+// makes the folder if necessary, and gives a new file the format's tables. For an existing file it
+// checks the version and structure, migrates the file, and then calls `read_and_check`. A refused
+// file is left as it is. Errors name the file. With an empty `folder` the database is in memory.
 absl::StatusOr<StoredFile> OpenStoredFile(const std::string& folder, const StoredFormat& format,
                                           const DatabaseStep& read_and_check);
 

@@ -5,7 +5,8 @@
 
 namespace spherepow {
 
-// The environment variable with which an operator names a variant of the dot product.
+// An operator can set this environment variable to choose the instructions that multiply codes. The
+// choices are kDots in variants.h, such as "dp4a".
 inline constexpr char kOpenClDotVariable[] = "SPHEREPOW_OPENCL_DOT";
 
 // `threads` is how many threads do the host's share of the work. 0 means one for each usable core.

@@ -1,4 +1,5 @@
-// An OpenCL engine that runs one given variant of the kernels, without testing whether it works.
+// An OpenCL engine that runs one given variant of the kernels, without testing whether the variant
+// works.
 #pragma once
 
 #include <memory>
@@ -11,7 +12,7 @@
 namespace spherepow::opencl {
 
 // The engine's first Load compiles the kernels, and returns FailedPrecondition if they do not
-// build. The engine ignores knobs.
+// build. The engine ignores the tuning settings (knobs) in LoadOptions.
 class VariantEngine final : public Engine {
  public:
   // The context must outlive the engine and its models. `threads` must be at least 1.

@@ -1,5 +1,6 @@
-// The variants in which the kernels can be compiled, and their source. No variant changes the
-// results. None depends on the shape either, so a process compiles only once for a device.
+// The OpenCL kernels can be compiled in several variants, which all give the same results. This
+// header lists the variants, and provides the kernels' source. No variant depends on the shape, so
+// a process compiles only once for a device.
 #pragma once
 
 #include <array>
@@ -12,30 +13,31 @@
 namespace spherepow::opencl {
 
 // The ways to multiply codes, in the order in which they are tried. The first two are matrix
-// instructions (kernels/matrix_units.cl), and the others four-way dot products (kernels/dot.cl).
+// instructions (kernels/matrix_units.cl), and the others are dot products of four codes with four
+// codes (kernels/dot.cl).
 inline constexpr std::array<const char*, 6> kDots = {"mfma", "mma",     "amd",
                                                      "dp4a", "khronos", "plain"};
 
 // A MatrixUnit is a vendor's matrix instruction.
 struct MatrixUnit {
   const char* name;
-  // The dot product that is used with this unit, in all kernels but the matrix product.
+  // Only the matrix product uses the unit. The other kernels use the dot product named here.
   const char* dot;
   int64_t lanes;  // How many work-items run the instruction together.
 };
 inline constexpr MatrixUnit kMfma = {"mfma", "amd", 64};
 inline constexpr MatrixUnit kMma = {"mma", "dp4a", 32};
 
-// A Tile is the sums that one work-group of a product computes.
+// A Tile is the block of a matrix product that one work-group computes: `rows` × `outputs` sums.
 struct Tile {
   int64_t rows;
   int64_t outputs;
   int64_t depth;  // How many codes of each row the work-group holds at a time.
-  // A work-item has the sums of this many rows and outputs.
+  // One work-item computes `item_rows` × `item_outputs` of the tile's sums.
   int64_t item_rows;
   int64_t item_outputs = 8;
-  // If a unit is set, the product comes from kernels/matrix_product.cl. Otherwise it comes from
-  // kernels/product.cl.
+  // The product's kernel is kernels/matrix_product.cl if `unit` is set, and kernels/product.cl
+  // otherwise.
   const MatrixUnit* unit = nullptr;
 
   constexpr int64_t items() const { return rows / item_rows * (outputs / item_outputs); }
@@ -68,7 +70,7 @@ std::vector<Variant> VariantsFor(const Device& device, const std::string& dot);
 int64_t GroupSize(const Device& device);
 
 // LanguageFor returns the version of OpenCL C to compile as. Compilers declare Khronos' dot
-// products only after 1.2.
+// products only in versions later than 1.2.
 inline const char* LanguageFor(const std::string& dot) {
   return dot == "khronos" ? "CL3.0" : "CL1.2";
 }

@@ -1,5 +1,6 @@
 // The constant data that a model holds on its device: the pool as codes, the gains, the output head
-// and the rotation (spec §4). The host generates them, since their streams need float64.
+// and the rotation (spec §4). The host generates them, since their random numbers are computed in
+// float64.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +14,8 @@
 
 namespace spherepow::opencl {
 
-// Data that is too large for one buffer is split into parts. A Part is one of them.
+// Data that is too large for one buffer is split into parts. A Part holds `count` elements (codes
+// or rows), beginning at index `first`.
 struct Part {
   int64_t first;
   int64_t count;
@@ -37,11 +39,13 @@ class Weights {
   absl::Status Check(Queue& queue, const Program& steps);
 
   const LayerTensors& layer(int64_t l) const { return tensors_.layers[l]; }
-  // The parts of the pool's codes. Each is followed by a spare word.
+  // The parts of the pool's codes. Each part's buffer ends with one spare 32-bit word, because a
+  // kernel may read a word past the last code.
   const std::vector<Part>& pool() const { return pool_; }
   // The parts of the output head's rows, laid out as the kernel Logits reads them.
   const std::vector<Part>& head() const { return head_; }
-  // The gains are rows of `dim` values. The final gain comes first, and then each layer's two.
+  // The gains are rows of `dim` values. The final norm's row comes first, and then two rows for
+  // each layer.
   const Buffer& gains() const { return gains_; }
   const Buffer& rotation() const { return rotation_; }
   // The target stays in the host's memory.

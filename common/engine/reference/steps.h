@@ -12,8 +12,8 @@
 
 namespace spherepow::reference {
 
-// CodedRows holds rows of int8 codes, each with the scale that turns its products with weights into
-// values.
+// CodedRows holds rows of int8 codes, and one scale for each row. Multiplying a row by weights
+// gives integer sums. The row's scale converts those sums to real numbers.
 struct CodedRows {
   int64_t width = 0;
   std::vector<int8_t> codes;
@@ -21,7 +21,8 @@ struct CodedRows {
 };
 
 // Multiply returns the exact products of each row of `codes` with each row of `weights` (spec §5).
-// All rows are `width` long. The result is [rows of `codes`, rows of `weights`].
+// All rows are `width` long. The result has a row for each row of `codes`, and a column for each
+// row of `weights`.
 std::vector<int32_t> Multiply(std::span<const int8_t> codes, std::span<const int8_t> weights,
                               int64_t width);
 

@@ -21,7 +21,7 @@ class Weights {
 
   // Values returns the tensor's float16 values, row-major.
   std::vector<Half> Values(const Tensor& tensor) const;
-  // Gain returns the values of a norm's gain. They are all 1 if the spec has unit gains.
+  // Gain returns the values of a norm's gain. They are all 1 if the ModelSpec asks for unit gains.
   std::vector<Half> Gain(const Tensor& tensor) const;
   // Codes returns the tensor's int8 codes, row-major.
   std::vector<int8_t> Codes(const Tensor& tensor) const;

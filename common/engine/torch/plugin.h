@@ -1,12 +1,14 @@
 // The interface between the `torch` engine and the shared library that holds its libtorch code.
-// It has only plain types, so the two may come from different compilers and different libtorches.
+// The interface has only plain types, so the engine and the library may be built with different
+// compilers, and the library may use any version of libtorch.
 #pragma once
 
 #include <cstdint>
 
 namespace spherepow::torch_plugin {
 
-// The name of the library's one export, an `Api`. Any change to this file needs a new name.
+// The library exports one symbol, an `Api`, under this name. Change the name whenever the interface
+// changes.
 inline constexpr char kApiSymbol[] = "spherepow_torch_api_v1";
 
 // A device is given as a GPU's ordinal, or as kCpu.
@@ -46,12 +48,13 @@ struct Batch {
   int64_t count;
   const uint16_t* inputs;  // Float16 [count, seq_len, dim].
   float* logits;           // [count, vocab_size]
-  uint16_t* residuals;     // This has the same layout as `inputs`. It may be null.
+  uint16_t* residuals;     // The final residual streams, laid out like `inputs`. It may be null.
   bool (*cancelled)(const void* context);
   const void* context;
 };
 
-// The steps of the forward pass. kWo and kW2 give the product, without the residual.
+// The steps of the forward pass. kWo and kW2 give only their matrix product, and do not add it to
+// the residual stream.
 enum class Step : int32_t {
   kAttentionNorm,
   kQkv,
@@ -73,7 +76,8 @@ struct StepRows {
 
 class Network;
 
-// No function of the Api throws. One thread at a time may use a network.
+// No function of the Api throws. A Network is a loaded model, and only one thread at a time may use
+// it.
 struct Api {
   Outcome (*probe)(int32_t device, DeviceFacts* facts);
   Outcome (*load)(const Description* description, Network** network);

@@ -1,5 +1,6 @@
-// The `torch` engine: an inexact second opinion, and the baseline in benchmarks. Its libtorch code
-// is a plugin that is opened on first use, so programs start fast and run without libtorch.
+// The `torch` engine is not exact. It is an independent check of the other engines, and the
+// baseline in benchmarks. Its libtorch code is a plugin that is opened on first use, so programs
+// start fast and run without libtorch.
 #pragma once
 
 #include <memory>
@@ -18,8 +19,8 @@ inline constexpr char kTorchPluginVariable[] = "SPHEREPOW_TORCH_PLUGIN";
 struct TorchOptions {
   int device = torch_plugin::kCpu;  // The device is kCpu or a GPU's ordinal.
   int threads = 0;                  // 0 means one thread for each usable core.
-  // Usually a GPU uses the network's float16 arithmetic, and a CPU uses float32 with the residual
-  // stream rounded to float16. Tests set this to use float32 throughout.
+  // Usually a GPU computes in float16, as Gonka's node does. A CPU computes in float32, and rounds
+  // the residual stream to float16. Tests set `all_float32` to use float32 throughout.
   bool all_float32 = false;
 };
 

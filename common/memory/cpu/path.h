@@ -22,7 +22,7 @@ struct Path {
   // `make` generates all lanes of an item, or of a walk's first state (docs/memory.md §2).
   void (*make)(const Key& key, uint32_t number, uint32_t domain, int double_rounds, Rows& blocks);
   // `step` mixes `item` into `state`, and then exchanges words between the lanes. It also
-  // prefetches the item `wanted` into the cache.
+  // prefetches `wanted`, an item that will be needed soon, into the cache.
   void (*step)(const Rows& item, const Rows* wanted, Rows& state);
   // `finish` runs the final mixing rounds on a state, after the walk's last step.
   void (*finish)(Rows& state);

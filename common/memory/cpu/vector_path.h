@@ -1,8 +1,9 @@
 // VectorPath implements the functions of a Path (path.h) for SIMD vectors of any width.
 //
-// `Isa` describes an instruction set. It provides `Vector`, a vector of 32-bit words, and `Rotate`,
-// like ShiftRotation in chacha.h. Declare each Isa in an unnamed namespace. Otherwise the linker
-// could use its code, such as AVX-512 code, in parts of the program that must run on any CPU.
+// `Isa` describes an instruction set. It provides the type `Vector`, a vector of 32-bit words. It
+// also provides a function `Rotate`, as ShiftRotation in chacha.h does. Declare each Isa in an
+// unnamed namespace. Otherwise the linker could use the Isa's code, such as AVX-512 code, in parts
+// of the program that must run on any CPU.
 #pragma once
 
 #include <cstdint>
@@ -42,8 +43,9 @@ class VectorPath {
   }
 
   static void Step(const Rows& item, const Rows* wanted, Rows& state) {
-    // The step ends by rotating row w by w lanes. Each row of `mixed` repeats its first lanes at
-    // its end, so that the rotation is a plain copy from an offset.
+    // Row w holds word w of every lane. The step ends by rotating each row: row 1 by one lane, row
+    // 2 by two lanes, and so on. Each row of `mixed` repeats its first lanes at its end, so that
+    // the rotation is a plain copy from an offset.
     alignas(64) uint32_t mixed[kWords][kLanes + kWords];
     for (int first = 0; first < kLanes; first += kWidth) {
       Vector x[kWords];

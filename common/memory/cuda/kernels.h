@@ -12,8 +12,9 @@
 namespace spherepow::memory {
 
 // A GpuItem is an item as it lies in a GPU's memory. Each of a warp's 32 threads (lanes) owns 16
-// words of it, in four groups of four words (quads). The same quad of all lanes is stored together,
-// so that each load by a warp reads 512 consecutive bytes.
+// words of it, in four groups of four words (quads). The first quads of all lanes are stored
+// together, then the second quads, and so on, so that each load by a warp reads 512 consecutive
+// bytes.
 struct GpuItem {
   uint4 quads[kWords / 4][kLanes];
 };
@@ -23,8 +24,8 @@ static_assert(sizeof(GpuItem) == kItemBytes);
 cudaError_t LaunchFill(const Key& data_key, int64_t first, int64_t count, GpuItem* data,
                        cudaStream_t stream);
 
-// LaunchWalks does the walks of the nonces 0 to `nonces` − 1. It writes those whose digests are
-// below `threshold` to `found`. Set `found->count` to 0 first.
+// LaunchWalks does the walks of the nonces 0 to `nonces` − 1. A walk is written to `found` if its
+// digest is below `threshold`. Set `found->count` to 0 first.
 cudaError_t LaunchWalks(const GpuItem* data, int64_t items, const Key& key, int64_t nonces,
                         uint64_t threshold, FoundProofs* found, cudaStream_t stream);
 

@@ -2,7 +2,7 @@
 // step, a walk reads one item of a data set and mixes it into the walk's state.
 //
 // One warp does one walk. Each of its 32 threads (lanes) keeps 16 words of the state in registers.
-// All threads of the warp must call these functions together, except for AddProof.
+// Every function but AddProof must be called by all threads of the warp together.
 #pragma once
 
 #include <cstdint>
