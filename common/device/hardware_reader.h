@@ -1,5 +1,5 @@
-// A HardwareReader asks a device's driver for its report. It is for callers that must answer even
-// if the driver hangs.
+// A HardwareReader asks a device's driver for a HardwareReport. It is for callers that must not
+// hang even if the driver does.
 #pragma once
 
 #include <functional>

@@ -1,5 +1,5 @@
-// The supervisor gives each device a thread, decides whether the device is fit for work, and lends
-// it to one kind of work at a time.
+// The supervisor gives each device a thread, decides whether the device is fit for work, and lets
+// one kind of work at a time use the device.
 #pragma once
 
 #include <atomic>
@@ -23,14 +23,15 @@ namespace spherepow {
 struct DeviceOptions {
   // A GPU counts as hung when a call has taken this much longer than its work could need.
   absl::Duration timeout = absl::Seconds(60);
-  // A device that has left service is tested again after this wait. If the device then fails again
-  // sooner than the wait had lasted, the wait doubles, up to an hour.
+  // A device that has left service is tested again after this wait. Each failure doubles the next
+  // wait, up to an hour. The wait returns to this value once the device has worked for longer than
+  // the current wait.
   absl::Duration retest_after = absl::Minutes(1);
   // The time between attempts while another program has the device's memory.
   absl::Duration memory_retry = absl::Seconds(1);
   // At shutdown, a thread that is still in a call to its device after this long is left behind.
   absl::Duration exit_timeout = absl::Seconds(5);
-  // This is called for each thread that is left behind.
+  // This function is called for each thread that is left behind.
   std::function<void()> abandoned = NoteAbandonedThread;
   std::function<absl::Status(const Engine&)> self_test = [](const Engine& engine) {
     return SelfTest(engine);
@@ -49,9 +50,9 @@ struct DeviceHealth {
   int64_t faults = 0;        // The count of faults includes failed self-tests.
   int64_t self_test_failures = 0;
   bool has_served = false;  // Whether the device has ever been in service.
-  // A device is lost if only a new process may be able to use it again. That is so if its driver
-  // fails even the self-test, as after a sticky CUDA error, or if a call has stayed unanswered for
-  // several timeouts.
+  // A device is lost if this process probably cannot use it again, though a new process might.
+  // There are two cases. Either the driver returns errors even in the self-test, as after a sticky
+  // CUDA error, or a call has stayed unanswered for several timeouts.
   bool lost = false;
 
   bool in_service() const { return state == State::kInService; }
@@ -59,7 +60,7 @@ struct DeviceHealth {
 };
 
 // SupervisedDevice is the base class of a scheduler's worker for one device. A hung thread can
-// outlive the scheduler, so a worker must own everything that its Serve uses. The class is
+// outlive the scheduler, so a worker must own everything that its Serve function uses. The class is
 // thread-safe.
 class SupervisedDevice {
  public:
@@ -69,9 +70,9 @@ class SupervisedDevice {
   const Engine& engine() const { return *engine_; }
   DeviceHealth health() const;
 
-  // A Loan is work that borrows the device from Serve. It must report its calls to the watchdog,
-  // and free the device's memory before it returns. If it returns an error for which IsDeviceFault
-  // is true, the device leaves service.
+  // A Loan is work that borrows the device from Serve. The loan must report its calls to the
+  // watchdog, and free the device's memory before returning. The device leaves service if the loan
+  // returns an error for which IsDeviceFault is true.
   using Loan = std::function<absl::Status(Watchdog& watchdog)>;
   // Lend tells Serve to end, and returns at once. The device's thread then runs the loan, a
   // self-test, and Serve again. Lend returns Unavailable if the device is not in service.
@@ -79,8 +80,9 @@ class SupervisedDevice {
 
  protected:
   // Serve does the device's usual work. It runs on the device's thread after each passed self-test,
-  // and must free its models before it returns. It returns OK when the device is no longer in
-  // service, or to ask for another self-test. It returns an error for a fault.
+  // and must free its models before it returns. Serve should return OK once the device is no longer
+  // in service. It may also return OK earlier, to ask for another self-test. It should return an
+  // error if the device has a fault.
   virtual absl::Status Serve() = 0;
   // OnHealthReport gets each report of the device's health, in order. It may run on any thread,
   // even while Serve hangs. It must not call health().
@@ -143,8 +145,8 @@ class Supervisor {
   absl::Status Readiness() const;
   // NeedsRestart usually returns OK. It returns Unavailable if the process should save its work and
   // exit, so that a new process can recover a lost device. A restart interrupts the devices that
-  // still work. So while any does, a restart is asked for at most every ten minutes, and never for
-  // a device that has not yet worked in this process.
+  // still work. So while any device works, two limits apply. NeedsRestart asks for a restart at
+  // most every ten minutes. And it ignores a lost device that has never worked in this process.
   absl::Status NeedsRestart() const;
   // CheckLoad returns OK if some device that is not broken can hold the model. Otherwise it returns
   // the reason that an engine gave.

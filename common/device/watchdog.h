@@ -1,4 +1,4 @@
-// The watchdog tells a device that has hung from one that is slow.
+// The watchdog distinguishes a device that has hung from one that is only slow.
 #pragma once
 
 #include "absl/time/time.h"
@@ -6,12 +6,13 @@
 
 namespace spherepow {
 
-// A Watchdog adds up ticks, and reads no clock. So a pause of the whole process, however long,
-// counts as one tick. It is thread-safe, and allocates nothing.
+// A Watchdog reads no clock, and measures time only by the calls of Tick. So a pause of the whole
+// process, however long, counts as one tick. A Watchdog is thread-safe, and allocates nothing.
 class Watchdog {
  public:
   // Keep a Call alive for as long as a call to the device lasts. `work_time` is the longest that
-  // the call's work could take. The call is overdue once `work_time` plus the timeout have passed.
+  // the call's work could take. Any time beyond that is the call's silence. The call is overdue
+  // once its silence exceeds the watchdog's timeout.
   class Call {
    public:
     explicit Call(Watchdog& watchdog, absl::Duration work_time = absl::ZeroDuration());
@@ -33,8 +34,8 @@ class Watchdog {
   explicit Watchdog(absl::Duration timeout = absl::InfiniteDuration()) : timeout_(timeout) {}
 
   // Tick adds `tick` to the silence of every call. It returns how long the device has been hung, or
-  // 0 if it is not. A device is hung only when all its calls are overdue, because one call may be
-  // waiting for another that is merely long.
+  // 0 if the device is not hung. A device is hung only when all its calls are overdue, because one
+  // call may be waiting for another that is merely long.
   absl::Duration Tick(absl::Duration tick);
 
  private:

@@ -1,4 +1,4 @@
-// Rough costs of a shape, for decisions that need only its order of magnitude.
+// Rough costs of a shape, for decisions that need only an order of magnitude.
 #pragma once
 
 #include "absl/time/time.h"
@@ -8,7 +8,8 @@ namespace spherepow {
 
 // NonceWork counts the multiplications of one nonce of a valid shape. Mainnet has about 4.6e12.
 inline double NonceWork(const Shape& shape) {
-  // A position attends to half of the positions, and a score's exponential counts as 64.
+  // On average, a position attends to half of the positions. Each attention score needs an
+  // exponential, which counts as 64 multiplications.
   const double attention = static_cast<double>(shape.n_layers * shape.n_heads * shape.seq_len) *
                            static_cast<double>(shape.head_dim() + 32);
   // Permuting a logit takes about as long as 2,000 multiplications.

@@ -15,8 +15,8 @@ inline constexpr int64_t kMaxBatchSize = 32768;
 absl::Status ValidateLoad(const ModelSpec& spec, const LoadOptions& options);
 absl::Status ValidateRequest(const Request& request);
 
-// ValidateKnobs checks that `offered` lists each knob in `options`, and the value given for it. An
-// error is InvalidArgument.
+// ValidateKnobs returns InvalidArgument if `options` has a knob, or a value for a knob, that
+// `offered` does not list.
 absl::Status ValidateKnobs(const std::vector<Knob>& offered, const LoadOptions& options);
 
 // MemoryBudget returns the bytes that a model may use on a device that has `device_bytes`.

@@ -26,12 +26,12 @@ struct ModelSpec {
   std::string block_hash;
   Shape shape;
   Profile profile = Profile::kGonka;
-  // If true, every norm's gain is 1, as under `sealed`. Checks use this, because it makes the
-  // layers matter to the result.
+  // If true, every norm's gain is 1, as under `sealed`. Checks of an engine set this flag, because
+  // otherwise the layers would barely affect the result.
   bool unit_gains = false;
-  // This is empty except in tests. If it has codes, an exact engine fills the whole pool by
-  // repeating them, in place of the real weights' codes. Tests use it to reach sums that no block
-  // hash would give.
+  // This is empty except in tests. If it is not empty, an exact engine fills the whole pool with
+  // repeats of these codes, in place of the real weights' codes. Tests use it to reach sums that no
+  // block hash would give.
   std::vector<int8_t> planted_codes = {};
 
   static ModelSpec ForRound(const Round& round) {
@@ -64,8 +64,8 @@ struct LoadOptions {
   int64_t memory_limit = 0;
   // The knobs' values, by name. Knobs that are not listed keep their defaults.
   std::map<std::string, std::string> knobs = {};
-  // Whether the engine may make room for larger batches than the one that it chooses, if they are
-  // faster. See ModelInfo::doublings.
+  // Whether the engine may reserve memory for batches larger than the size that it chooses, if
+  // larger batches are faster. See ModelInfo::doublings.
   bool long_search = false;
   CancelCheck cancelled = {};
 };
@@ -74,20 +74,21 @@ struct Request {
   std::string public_key;
   // There may be any number of nonces, in any order, and with repeats.
   std::span<const int64_t> nonces;
-  // The nonces that the next request will start with under the same key, if they are known. An
-  // engine may prepare their inputs while it computes this request.
+  // The first nonces of the next request, if they are known and that request has the same public
+  // key. An engine may prepare their inputs while it computes this request.
   std::span<const int64_t> upcoming = {};
   bool want_logits = false;
   bool want_residual = false;
   // If an observer is set, it is shown every stage of every layer, for all positions. The request
   // must then have one nonce, and the engine must be exact.
   StageObserver observer = {};
-  // If this is set, each kernel's time is added to it. Measuring slows the work.
+  // If this pointer is not null, the engine adds each kernel's time to *kernel_times. Measuring
+  // slows the work.
   KernelTimes* kernel_times = nullptr;
   CancelCheck cancelled = {};
 
-  // Whether the last layer must run for every position, and not only for the last position, which
-  // gives the logits.
+  // Whether the last layer must run for every position. Usually only the last position is needed,
+  // because the logits come from that position alone.
   bool needs_all_positions(Profile profile) const {
     return profile == Profile::kSealed || want_residual || observer != nullptr;
   }
@@ -136,7 +137,8 @@ class Model {
 enum class Speed {
   kScalar,     // A mainnet nonce takes an hour.
   kProcessor,  // A mainnet nonce takes seconds.
-  // A mainnet nonce takes a fraction of a second, in kernels that only large shapes use.
+  // A mainnet nonce takes a fraction of a second. Such an engine has kernels that only large shapes
+  // use.
   kAccelerator,
 };
 
@@ -171,13 +173,13 @@ class Engine {
   virtual EngineInfo info() const = 0;
 
   // Prepare compiles the kernels that Load needs for these options, which can take minutes. Calling
-  // it is optional, because Load compiles them if necessary. Call it if you time Load. Afterwards
-  // info() may say more.
+  // it is optional, because Load compiles them if necessary. Call Prepare first if you want to time
+  // Load without the compiling. After Prepare, info() may give more details.
   virtual absl::Status Prepare(const LoadOptions& /*options*/) const { return absl::OkStatus(); }
 
-  // TestExtremeSums is part of the self-test. It multiplies codes whose sums are as large as
-  // possible, which no real model does. It returns DataLoss if a bit is wrong. An engine must
-  // override it if its hardware might round such a sum.
+  // TestExtremeSums is part of the self-test. It multiplies codes that give the largest possible
+  // sums, which no real model reaches. It returns DataLoss if a bit is wrong. An engine whose
+  // hardware might round such a sum must override this function.
   virtual absl::Status TestExtremeSums() const { return absl::OkStatus(); }
 
   // CheckLoad tells quickly whether Load would refuse the model. It returns InvalidArgument for a

@@ -1,4 +1,5 @@
-// The instruction sets that this build has code for, and which of them this CPU can run.
+// The CPU paths in this build, and which of them this CPU can run. A path is the code for one
+// instruction set.
 #pragma once
 
 #include <vector>

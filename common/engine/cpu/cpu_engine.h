@@ -28,13 +28,13 @@ struct CpuPath {
 // takes some milliseconds.
 const std::vector<CpuPath>& CpuPaths();
 
-// CheckCpuPath runs `kernels` on a small model with ragged sizes. It returns Internal if their bits
-// differ from the portable path's.
+// CheckCpuPath runs `kernels` on a small model whose sizes are not round numbers. It returns
+// Internal if the results differ in any bit from the portable path's.
 absl::Status CheckCpuPath(const cpu::Kernels& kernels);
 
 // MakeCpuEngine makes the engine. If `threads` is 0, it uses one thread for each usable core. If
-// `path` is empty, it uses the fastest usable path, unless kCpuPathVariable names one. A named path
-// that cannot be used is InvalidArgument.
+// `path` is empty, the engine uses the path that kCpuPathVariable names, or else the fastest usable
+// path. Naming a path that cannot be used gives InvalidArgument.
 absl::StatusOr<std::shared_ptr<Engine>> MakeCpuEngine(int threads, const std::string& path = "");
 
 }  // namespace spherepow

@@ -53,8 +53,9 @@ class Forward {
   const int64_t rows_;  // How many rows the buffers have room for.
   Products products_;
 
-  // These buffers hold panels (kernels.h). Lanes past the batch's last row hold finite values that
-  // nothing reads.
+  // These buffers hold panels, which are groups of `lanes_` rows stored side by side (kernels.h).
+  // If the batch does not fill its last panel, the spare rows hold finite values that no result
+  // uses.
   Buffer<Half> residual_;
   Buffer<Half> qkv_;
   Buffer<Half> attention_;

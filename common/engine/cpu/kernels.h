@@ -1,10 +1,13 @@
 // The steps of the forward pass as one instruction set computes them.
 //
-// Activations are held in panels: `lanes` positions side by side, so that one vector register has
-// the same channel of `lanes` rows. A panel of values is [channel][lane]. A panel of codes is
-// [channel / 4][lane] quads, which is the operand of every dot-product instruction. With this
-// layout, weights stay row-major as the pool has them, every scale is one vector, and no sum
-// crosses lanes. Some paths hold the codes with 128 added: see Kernels::code_mask.
+// Activations have one row for each position, and a row's columns are called channels. The rows are
+// held in panels. A panel stores `lanes` rows side by side, so that one vector register holds the
+// same channel of all those rows, one row in each lane.
+//
+// A panel of float16 values is an array [channel][lane]. A panel of codes is an array
+// [channel / 4][lane] of Quads, which is the layout that dot-product instructions take. So the
+// weights can stay row-major as in the pool, a panel's scales fill one vector, and no sum crosses
+// lanes. Some paths hold the codes with 128 added: see Kernels::code_mask.
 #pragma once
 
 #include <cstddef>
@@ -18,8 +21,8 @@ namespace spherepow::cpu {
 // A Quad holds the codes of four neighbouring channels, the first in the low byte.
 using Quad = int32_t;
 
-// Rows of codes are padded with zeros to a multiple of this many. A kernel may read a row of
-// weights up to the same multiple.
+// Rows of codes are padded with zeros to a multiple of this many codes. A kernel may also read past
+// the end of a row of weights, up to the next such multiple.
 inline constexpr int64_t kDepthUnit = 64;
 // A product's outputs are padded to a multiple of this.
 inline constexpr int64_t kOutputUnit = 32;
@@ -49,8 +52,8 @@ struct NormScales {
 
 // A HeadBlock describes one query head of one nonce (spec §5.3).
 struct HeadBlock {
-  const Half* qkv;  // All panels of queries, keys and values, each qkv_dim wide.
-  Half* result;     // All panels of the result, each dim wide.
+  const Half* qkv;  // All panels of queries, keys and values. Each has qkv_dim channels.
+  Half* result;     // All panels of the result. Each has `dim` channels.
   int64_t qkv_dim;
   int64_t dim;
   int64_t head_dim;
@@ -98,8 +101,8 @@ struct Elementwise {
 struct Kernels {
   const char* name;
   int64_t lanes;
-  // Each quad in a panel is xored with this mask. The mask is 0 for most paths. Where the
-  // instructions want unsigned codes, it adds 128 to each code.
+  // Each quad in a panel is xored with this mask. The mask is 0 for most paths. On a path whose
+  // instructions need unsigned codes, the xor adds 128 to each code.
   Quad code_mask;
   // How many rows share one reading of the weights. It is a multiple of kMostLanes that suits the
   // path's caches. It changes the speed, but never the results.
@@ -113,15 +116,16 @@ struct Kernels {
   void (*project)(const int32_t* sums, int64_t width, const float* scales, Half* values);
   // `quantise` turns attention's result into codes (spec §5.4).
   void (*quantise)(const Half* values, int64_t width, Quad* codes, float* scales);
-  // `add_products` adds products to the residual (spec §5.4, §5.6). The products are the total of
-  // `parts` panels of sums, which lie `part_stride` apart.
+  // `add_products` adds products to the residual (spec §5.4, §5.6). `sums` holds `parts` panels of
+  // partial sums, which lie `part_stride` apart. Adding those panels together gives the products.
   void (*add_products)(const int32_t* sums, int64_t parts, int64_t part_stride, int64_t width,
                        const float* scales, Half* residual);
-  // `hidden` turns the sums with w1 and w3 into hidden codes (spec §5.5).
+  // `hidden` turns the sums of the products with w1 (`gates`) and w3 (`ups`) into hidden codes
+  // (spec §5.5).
   void (*hidden)(const int32_t* gates, const int32_t* ups, int64_t width, const float* gate_scales,
                  const float* code_scales, Quad* codes);
-  // `logits` computes one panel of logits (spec §6.1). The lanes of `output` are rows of the output
-  // head, and `x` is one row that has been multiplied by the gain.
+  // `logits` computes one panel of logits (spec §6.1). `output` is a panel of the output head's
+  // rows. `x` is one row of the residual, already multiplied by the final norm's gain.
   void (*logits)(const Half* output, const float* x, int64_t width, float root_mean_square,
                  float* logits);
   Elementwise elementwise;

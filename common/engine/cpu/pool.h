@@ -12,13 +12,14 @@
 
 namespace spherepow::cpu {
 
-// PoolChunking says how the stream's draws are cut into chunks. It changes the speed, but never a
-// value.
+// The pool's values come from one stream of random numbers, called draws. PoolChunking says how the
+// draws are cut into chunks for the workers. The chunking changes the speed, but never the pool.
 struct PoolChunking {
   int64_t draws = 1 << 16;
-  // A chunk may begin in the middle of an attempt to draw a normal value. Decoding from this many
-  // draws earlier almost always finds where the chunk's first attempt starts. If that guess was
-  // wrong, the chunk is decoded again.
+  // An attempt to make one normal value can use several draws, so a chunk may begin in the middle
+  // of an attempt. To find where the chunk's first whole attempt starts, a worker begins decoding
+  // this many draws before the chunk. That almost always works. If it does not, the chunk is
+  // decoded again.
   int64_t lead_in = 32;
 };
 

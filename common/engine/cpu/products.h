@@ -1,5 +1,5 @@
-// A layer's matrix products, cut into tasks for all cores. Each task applies the epilogue to its
-// own sums while they are in its cache.
+// A layer's matrix products, cut into tasks for all cores. Each task also turns its own integer
+// sums into results, while those sums are still in the core's cache.
 #pragma once
 
 #include <cstdint>
@@ -13,17 +13,18 @@
 
 namespace spherepow::cpu {
 
-// CodedPanels holds panels of codes, which are as wide as the weights' rows. Each row has a scale,
-// which turns its products into values.
+// CodedPanels holds a product's input: rows of codes, stored side by side in groups called panels
+// (kernels.h). A row has as many codes as a row of the weights. Each row also has a scale, which
+// converts that row's integer sums to real numbers.
 struct CodedPanels {
   const Quad* codes;
   const float* scales;
   int64_t panels;
 };
 
-// PanelQuads returns how many quads lie from one panel of codes to the next. Panels that are a
-// large power of two apart would all fall in the same sets of a cache, so such panels get a gap
-// that is never read.
+// PanelQuads returns the distance from one panel of codes to the next, in Quads of four codes.
+// Panels that are a large power of two apart would all fall in the same sets of a cache, so such
+// panels get a gap that is never read.
 inline int64_t PanelQuads(int64_t width, int64_t lanes) {
   const int64_t channels = RoundUp(width, kDepthUnit);
   return (channels % 2048 == 0 ? channels + 1024 : channels) / 4 * lanes;
@@ -35,8 +36,9 @@ class Products {
   Products(const Kernels& kernels, Workers& workers, int64_t rows);
   static int64_t Bytes(const Kernels& kernels, int threads, int64_t rows);
 
-  // Project computes the queries, keys and values (spec §5.2). The channels of `values` are the
-  // rows of `weights`, one matrix after another.
+  // Project computes the queries, keys and values (spec §5.2). It writes all three to `values`,
+  // which has one channel for each row of the matrices in `weights`. The first matrix's channels
+  // come first, then the second's, and so on.
   absl::Status Project(const CodedPanels& x, std::span<const Matrix> weights, Half* values,
                        const CancelCheck& cancelled);
 

@@ -12,8 +12,8 @@
 
 namespace spherepow::cpu {
 
-// PanelPlace returns the place of a value in panels of `lanes` rows and `width` channels
-// (kernels.h).
+// PanelPlace returns the index of a row's channel in an array of panels. A panel stores `lanes`
+// rows side by side, each with `width` channels (kernels.h).
 inline int64_t PanelPlace(int64_t row, int64_t channel, int64_t width, int64_t lanes) {
   return (row / lanes * width + channel) * lanes + row % lanes;
 }
@@ -31,7 +31,7 @@ struct LayerWeights {
   Matrix wq, wk, wv, wo, w1, w3, w2;
 };
 
-// The pool is held only as codes. Float16 values are kept for the gains and the output head alone.
+// Weights holds the pool as codes. It keeps float16 values only for the gains and the output head.
 class Weights {
  public:
   // `spec` must be valid. Generate may throw std::bad_alloc.
@@ -41,7 +41,7 @@ class Weights {
 
   const LayerWeights& layer(int64_t l) const { return layers_[l]; }
   const Half* final_gain() const { return gains_.data(); }
-  // The output head is stored in panels, with one of its rows in each lane.
+  // The output head's rows are stored in panels (see PanelPlace).
   const Half* output() const { return output_.data(); }
   // The rotation table has the layout that HeadBlock describes.
   const float* rotation() const { return rotation_.data(); }

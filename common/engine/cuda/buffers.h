@@ -1,4 +1,4 @@
-// Sizes and buffers that several parts of a GPU model set up alike.
+// Helpers with which several parts of a GPU model compute sizes and take buffers.
 #pragma once
 
 #include <cstdint>
@@ -35,8 +35,9 @@ inline CodeMatrix TakeCodes(Arena& arena, int64_t rows, int width, CodeOrder ord
   return codes;
 }
 
-// TakeNormalIndex takes the memory to index `stream_count` streams of `length` normals. `tables`
-// must be in device memory.
+// TakeNormalIndex takes from `arena` the memory of a NormalIndex (kernels/normals.h). The index is
+// for `stream_count` random streams, each of `length` normally distributed numbers (normals).
+// `tables` must be in device memory.
 inline NormalIndex TakeNormalIndex(Arena& arena, const ZigguratTables* tables, int64_t stream_count,
                                    int64_t length) {
   const int64_t chunks = NormalChunks(length);
@@ -53,8 +54,8 @@ inline NormalIndex TakeNormalIndex(Arena& arena, const ZigguratTables* tables, i
           .failed = arena.Take<int>(1)};
 }
 
-// CheckNormals waits for the stream, and returns Internal if the normals written so far cannot be
-// trusted.
+// CheckNormals waits for the CUDA stream, and returns Internal if the normals written so far cannot
+// be trusted.
 inline absl::Status CheckNormals(const NormalIndex& index, cudaStream_t stream) {
   SP_ASSIGN_OR_RETURN(const std::vector<int> failed, Download(index.failed, 1, stream));
   return failed[0] == 0 ? absl::OkStatus()

@@ -1,5 +1,5 @@
-// cuBLASLt's product of codes, without an epilogue. It multiplies int8 into int32 sums, or float16
-// into float32 sums.
+// cuBLASLt's matrix product of codes, which writes the plain sums. It multiplies int8 into int32
+// sums, or float16 into float32 sums.
 #pragma once
 
 #include <cublasLt.h>
@@ -15,7 +15,7 @@ namespace spherepow::gpu {
 
 inline constexpr int64_t kCublasWorkspaceBytes = 64 << 20;
 
-// OpenCublas opens the library, once in a process. If the library is missing, it returns
+// OpenCublas opens the library, once in a process. If the library is missing, OpenCublas returns
 // InvalidArgument and says why.
 absl::Status OpenCublas();
 
@@ -51,7 +51,7 @@ class CublasMatmul {
 
   absl::Status Run(int algorithm, const MatmulBuffers& buffers, cudaStream_t stream) const;
 
-  // Rank times each algorithm on the buffers, and returns them fastest first.
+  // Rank times each algorithm on the buffers, and returns the algorithms' numbers, fastest first.
   absl::StatusOr<std::vector<int>> Rank(const MatmulBuffers& buffers, cudaStream_t stream) const;
 
  private:

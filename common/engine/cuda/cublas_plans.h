@@ -16,8 +16,8 @@ class CublasPlans {
   // batch. Algorithms are timed only for products with that many rows.
   void Allocate(Arena& arena, int64_t full_rows);
 
-  // Multiply queues the product. The first product of each large size also waits for the stream, in
-  // order to time the algorithms.
+  // Multiply queues the product. The first time that it gets a large product of a given size, it
+  // also times the algorithms, and so waits for the stream.
   absl::Status Multiply(const MatmulSize& size, const void* x, const void* weights, void* sums,
                         cudaStream_t stream);
 

@@ -1,4 +1,5 @@
-// The `cuda` engine's products: cuBLASLt writes integer sums, and a second kernel finishes them.
+// The `cuda` engine's products: cuBLASLt writes integer sums, and a second kernel turns those sums
+// into results.
 #pragma once
 
 #include <memory>

@@ -1,5 +1,5 @@
-// Packed forms of the arithmetic's conversions, and reductions over a warp. Each gives the bits of
-// the scalar function that it names.
+// The arithmetic's conversions for several values at once, and reductions over a warp. Where a
+// comment names a scalar function, such as ToHalf, the results have exactly that function's bits.
 #pragma once
 
 #include <cuda_fp16.h>
@@ -14,8 +14,8 @@ namespace spherepow::gpu {
 inline constexpr int kWarpSize = 32;
 inline constexpr unsigned kWholeWarp = 0xffffffff;
 
-// A run is the values that one thread takes from a row at a time. That is 16 bytes of halves, or 8
-// bytes of codes.
+// A thread takes this many neighbouring values from a row at a time, and they are called a run. A
+// run takes 16 bytes as float16 values (halves), or 8 bytes as codes.
 inline constexpr int kRun = 8;
 static_assert(kRun * kWarpSize == kTreeLanes);
 
@@ -89,8 +89,8 @@ __device__ __forceinline__ int AddSquares(uint2 codes, int sum) {
   return __dp4a(high, high, __dp4a(low, low, sum));
 }
 
-// QuantiseRun turns a run into codes (spec §4.2). `inverse` is the InverseScale of the group that
-// the run belongs to.
+// QuantiseRun turns a run into codes (spec §4.2). Values are quantised in groups that share a
+// scale, and `inverse` is the InverseScale of this run's group.
 __device__ __forceinline__ uint2 QuantiseRun(Run run, float inverse) {
 #pragma unroll
   for (float& value : run.at) value *= inverse;
@@ -109,8 +109,8 @@ __device__ __forceinline__ float WarpLargest(float value) {
   return __uint_as_float(__reduce_max_sync(kWholeWarp, __float_as_uint(value)));
 }
 
-// BlockLargest does the same over a block of whole warps. `scratch` must be in shared memory, and
-// can be used for only one call.
+// BlockLargest is like WarpLargest, but covers a whole block. The block must consist of whole
+// warps. `scratch` must be in shared memory, and can be used for only one call.
 __device__ __forceinline__ float BlockLargest(float value, float (&scratch)[kWarpSize]) {
   value = WarpLargest(value);
   const unsigned lane = threadIdx.x % kWarpSize;
@@ -132,7 +132,8 @@ __device__ __forceinline__ T FoldEight(const T (&x)[kRun]) {
   return ((x[0] + x[1]) + (x[2] + x[3])) + ((x[4] + x[5]) + (x[6] + x[7]));
 }
 
-// FoldRuns computes FoldLanes in a warp whose thread i holds lanes 8i to 8i + 7.
+// FoldRuns computes FoldLanes, which adds up the 256 partial sums (lanes) of spec §2.8. Thread 0 of
+// the warp passes lanes 0 to 7, thread 1 passes lanes 8 to 15, and so on.
 __device__ __forceinline__ float FoldRuns(const Run& lanes) {
   return FoldThreads(FoldEight(lanes.at));
 }

@@ -1,4 +1,4 @@
-// The end of a batch on the GPU: logits, the residual digest and distances (spec §6).
+// The last steps of a batch on the GPU: logits, the residual digest and distances (spec §6).
 #pragma once
 
 #include <cstdint>
@@ -22,7 +22,7 @@ class Distances {
   absl::Status Prepare();
 
   // Compute waits for the stream, and fills `results` with what the request asks for. The work that
-  // is already queued on the stream must leave the nonces' final values in `residual`.
+  // is already queued on the stream must leave the last layer's output in `residual`.
   absl::Status Compute(const Request& request, const BatchSeeds& seeds, HalfRows residual,
                        Probe& probe, cudaStream_t stream, std::span<Evaluation> results);
 
@@ -38,8 +38,9 @@ class Distances {
   uint32_t* places_ = nullptr;
   Digest* position_digests_ = nullptr;
   Digest* residual_digests_ = nullptr;
-  // The host's thread sleeps until this event. A copy from the GPU waits by spinning, so the thread
-  // then spins only during the last few kernels.
+  // This event marks the end of the last layer. The host's thread sleeps until then, before it
+  // copies the results from the GPU. A copy keeps a core busy while it waits, and this way it waits
+  // only for the last few kernels.
   Event layers_done_;
 };
 

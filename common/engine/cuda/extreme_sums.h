@@ -1,5 +1,6 @@
-// A test of a CUDA engine's product, on codes that make its sums as large as possible. No model's
-// weights do that, so the known answers cannot show whether a GPU's matrix units keep every bit.
+// A test of a CUDA engine's product, on codes that make its sums as large as possible. No real
+// model reaches such sums, so the known answers cannot show whether a GPU's matrix units keep every
+// bit.
 #pragma once
 
 #include "common/engine/cuda/products.h"

@@ -1,4 +1,5 @@
-// The products of `hopper` and `ampere`: one kernel for a product and its epilogue.
+// The matrix products of the engines `hopper` and `ampere`. A single kernel computes a product's
+// integer sums and turns them into results.
 #pragma once
 
 #include <memory>
@@ -9,8 +10,9 @@
 
 namespace spherepow::gpu {
 
-// MakeFusedProducts uses those `kernels` that fit in the device's shared memory. At least one must
-// fit for each product. `instruction` is the kernels' name in descriptions for people.
+// MakeFusedProducts uses those `kernels` that fit in the device's shared memory. At least one
+// kernel must fit for each kind of product. `instruction` names the kernels' matrix instruction,
+// such as "wgmma", and is used only in descriptions for people.
 std::unique_ptr<Products> MakeFusedProducts(const std::string& instruction,
                                             const FusedKernels& kernels,
                                             int rows_per_multiprocessor, const DeviceFacts& device);

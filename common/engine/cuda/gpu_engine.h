@@ -12,13 +12,14 @@ namespace spherepow {
 // The others need an Ampere GPU or a later one.
 absl::StatusOr<std::shared_ptr<Engine>> MakeCudaEngine(const std::string& name, int gpu);
 
-// MmaSyncIsFastest takes a compute capability, such as 86. It is false from 9.0 to 11.x, since
-// those GPUs have faster instructions than mma.sync, which cuBLASLt uses.
+// MmaSyncIsFastest returns whether mma.sync is the fastest matrix instruction at a compute
+// capability, which is written as 86 for 8.6. GPUs from 9.0 to 11.x have faster instructions, and
+// cuBLASLt uses those.
 constexpr bool MmaSyncIsFastest(int capability) { return capability < 90 || capability >= 120; }
 bool AmpereIsOutrun(const DeviceId& gpu);
 
-// Float16IsFastest is true only for the B300, whose compute capability is 10.3. That GPU has full
-// float16 units and almost no int8.
+// Float16IsFastest is true only for the B300, whose compute capability is 10.3. That GPU multiplies
+// float16 at full speed, but int8 very slowly.
 constexpr bool Float16IsFastest(int capability) { return capability == 103; }
 bool HalfIsOutrun(const DeviceId& gpu);
 

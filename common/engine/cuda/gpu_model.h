@@ -1,5 +1,5 @@
-// The code that all CUDA engines share. MakeGpuEngine builds an engine for one GPU from one way to
-// compute the products.
+// The code that all CUDA engines share. The engines differ only in how they compute matrix
+// products, so MakeGpuEngine builds an engine for one GPU from `make_products`.
 #pragma once
 
 #include <memory>

@@ -1,5 +1,5 @@
 // The `half` engine's products: cuBLASLt multiplies the codes on the float16 units, and a second
-// kernel finishes the sums. kernels/half_product.h says why they are exact.
+// kernel turns the sums into results. kernels/half_product.h says why the sums are exact.
 #pragma once
 
 #include <memory>
@@ -8,9 +8,10 @@
 
 namespace spherepow::gpu {
 
-// PieceDepth returns the depth of the pieces into which a product is cut. Each piece writes its own
-// sums, so the depth is as large as the codes of real models allow. It changes the speed, but never
-// the results.
+// A product is cut into pieces along its inner dimension (its depth), so that the float32 sums stay
+// exact. PieceDepth returns the depth of one piece. Every piece costs a write of its sums, so the
+// pieces are as deep as the codes of real models allow. The choice changes the speed, but never the
+// results.
 int PieceDepth(ProductKind kind, int depth);
 
 std::unique_ptr<Products> MakeHalfProducts(const Sizes& sizes, const DeviceFacts& device);

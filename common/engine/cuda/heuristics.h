@@ -1,5 +1,5 @@
-// These heuristics choose the fused kernel for a product on a GPU, and decide how far a batch
-// should grow. They need no GPU to run.
+// These heuristics choose a FusedKernel (kernels/fused.h) for a matrix product on a GPU, and decide
+// how large a batch should be. They need no GPU to run.
 #pragma once
 
 #include <span>
@@ -9,19 +9,19 @@
 
 namespace spherepow::gpu {
 
-// ChooseKernel returns the kernel whose waves of tiles would end soonest. `kernels` must not be
-// empty.
+// ChooseKernel returns the kernel that is estimated to finish the product soonest. `kernels` must
+// not be empty.
 const FusedKernel& ChooseKernel(std::span<const FusedKernel> kernels, const Product& product,
                                 const DeviceFacts& device);
 
 int ChooseBand(const FusedKernel& kernel, const Product& product, const DeviceFacts& device);
 
-// HidesStaging returns whether the product lasts long enough for a kernel's spare warps to do the
-// staging meanwhile.
+// HidesStaging returns whether a kernel's spare warps can finish `staging` while its other warps
+// compute the product. Staging copies the weights that later products need.
 bool HidesStaging(const Product& product, const Staging& staging);
 
-// UsefulDoublings returns how many times it pays a long search to double a batch of `operations`
-// operations.
+// UsefulDoublings returns how many times a long search should double its batch to get a better
+// rate. `operations` is the work of one batch before any doubling.
 int UsefulDoublings(double operations, const DeviceFacts& device);
 
 }  // namespace spherepow::gpu

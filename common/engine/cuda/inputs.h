@@ -13,7 +13,7 @@
 
 namespace spherepow::gpu {
 
-// All calls of an Inputs must use the same stream.
+// All calls on one Inputs object must use the same CUDA stream.
 class Inputs {
  public:
   // The constructor takes the buffers for `batch` nonces from `arena`. `tables` must be in device
@@ -21,8 +21,9 @@ class Inputs {
   Inputs(std::string block_hash, const Sizes& sizes, const ZigguratTables* tables, int64_t batch,
          Arena& arena);
 
-  // Start queues the generation of a batch's inputs. It does nothing if the previous Start began
-  // with the same nonces under the same key.
+  // Start queues the generation of a batch's inputs. It does nothing if the previous Start has
+  // already queued them. That is so if the key is the same, and the previous list of nonces begins
+  // with `nonces`.
   absl::Status Start(const std::string& public_key, std::span<const int64_t> nonces,
                      cudaStream_t stream);
 

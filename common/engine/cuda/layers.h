@@ -11,14 +11,14 @@
 
 namespace spherepow::gpu {
 
-// A layer takes a batch in slices, and its weights are staged once for all slices. To stage weights
-// is to copy them from the pool into an aligned buffer. Only the residual stream has room for more
-// than one slice.
+// A layer works through a batch in slices of a few nonces. The residual stream's buffer holds the
+// whole batch, but the other activations' buffers hold only one slice. A layer's weights are staged
+// once for all slices, which means copied from the pool into an aligned buffer.
 //
 // Each of a layer's four products has a buffer for its staged weights. The longest product, the one
-// with w1 and w3, also stages the weights of the next four products. If it does so while it runs,
-// its own weights need a second buffer. The last layer stages the first layer's weights for the
-// next batch.
+// with w1 and w3, also stages the weights of the next four products. One of those four is the next
+// layer's product with w1 and w3. So an engine that stages while it multiplies needs two buffers
+// for w1 and w3. The last layer stages the first layer's weights for the next batch.
 class Layers {
  public:
   // The constructor takes the buffers for `batch` nonces from `arena`. `weights` and `products`
@@ -26,8 +26,8 @@ class Layers {
   Layers(const Weights& weights, Products& products, const Sizes& sizes, const DeviceFacts& device,
          int64_t batch, Arena& arena);
 
-  // The residual is [batch · seq_len, padded_dim]. It holds the input before Run, and the final
-  // stream after Run.
+  // The residual is [batch · seq_len, padded_dim]. It holds the input before Run, and the last
+  // layer's output after Run.
   HalfRows residual() const { return residual_; }
 
   // Run queues all layers. If `all_positions` is false, the last layer finishes only each nonce's

@@ -1,5 +1,5 @@
-// How tensors lie in device memory. Widths are padded with zeros, which change no sum, so that
-// every kernel moves whole 16-byte vectors whatever the shape.
+// How tensors lie in device memory. Rows are padded with zeros, so that every kernel can move whole
+// 16-byte vectors for any shape. The zeros change no sum.
 #pragma once
 
 #include <cstdint>
@@ -42,9 +42,9 @@ struct HalfRows {
 
 enum class CodeOrder {
   kRowMajor,  // Row-major int8, as cuBLASLt reads it.
-  // The matrix is stored in blocks of 128 columns. Within a block, the rows' 16-byte pieces are
-  // swizzled as wgmma reads them from shared memory. So a tile is one contiguous range, and one
-  // bulk copy loads it.
+  // The matrix is stored in blocks of 128 columns. Within a block, each row's 16-byte pieces are
+  // permuted (swizzled) into the order that wgmma expects in shared memory. So neighbouring rows of
+  // one block, called a tile, are contiguous, and one bulk copy loads them.
   kTiled,
   kHalves,  // Row-major, with each code held as a float16.
 };
@@ -55,11 +55,12 @@ struct CodeMatrix {
   int64_t block_stride;
   int row_stride;
   int swizzle_mask;
-  // A matrix of halves keeps the sum of each row's squared codes here. In any other matrix this is
-  // null. The kernels that write activations fill it in, but staging does not.
+  // In a matrix with the order kHalves, this array holds the sum of each row's squared codes. In
+  // any other matrix the pointer is null. The kernels that write activations fill in the array, but
+  // the kernels that copy weights do not.
   int32_t* squares = nullptr;
 
-  // A tile may reach this far past the last row. What it reads there is never used.
+  // A kernel may read this many rows past the last row, but never uses what it reads there.
   static constexpr int kOverhangRows = 512;
 
   static int64_t Bytes(int64_t rows, int width, CodeOrder order) {
@@ -81,8 +82,8 @@ struct CodeMatrix {
     return reinterpret_cast<Half*>(data) + int64_t{row} * row_stride + column;
   }
 
-  // Tile returns where a block of depth starts, for the rows from `row` on. The matrix must be
-  // tiled.
+  // Tile returns where row `row` starts within the block of columns numbered `block`. The matrix
+  // must be tiled.
   SP_HOST_DEVICE const int8_t* Tile(int row, int block) const {
     return data + block * block_stride + int64_t{row} * kDepthBlock;
   }

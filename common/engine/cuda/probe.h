@@ -1,5 +1,5 @@
-// A Probe records a batch's kernel times or stages, if the request asks for them. Otherwise it does
-// nothing.
+// A Probe records how long a batch's kernels take, or shows the values at each stage of the forward
+// pass. It does only what the request asks for, which may be nothing.
 #pragma once
 
 #include <cstdint>
@@ -19,14 +19,14 @@ class Probe {
   Probe(const Request& request, const Sizes& sizes, cudaStream_t stream)
       : request_(request), sizes_(sizes), stream_(stream) {}
 
-  // Mark counts the work queued since the previous mark under the name `kernel`. The first mark
-  // only starts the count.
+  // Mark assigns the time of the work queued since the previous mark to the name `kernel`. The
+  // first mark only starts the timing.
   absl::Status Mark(const char* kernel);
   // AddTimes waits for the last mark, and adds the times to the request's kernel_times.
   absl::Status AddTimes();
 
-  // Each of these three functions waits for the stream, and shows the observer a stage of the first
-  // nonce.
+  // Each of these three functions waits for the stream, and then shows the first nonce's values at
+  // one stage to the request's observer.
   absl::Status Show(int64_t layer, Stage stage, const HalfRows& values) const;
   absl::Status Show(int64_t layer, Stage stage, const CodeMatrix& codes) const;
   absl::Status ShowLogits(int64_t layer, const float* logits) const;

@@ -27,16 +27,17 @@ struct ProductComparison {
   int columns = 0;
   int depth = 0;
   int algorithms = 0;  // How many of cuBLASLt's algorithms were tried, of the 100 asked for.
-  // These rates are for calls back to back, which reach the GPU's power limit.
+  // These rates are for calls without pauses, which drive the GPU to its power limit.
   ProductRates offline;
   // These rates are for calls with random pauses between them. The pauses are not counted.
   ProductRates server;
 };
 
 // CompareProducts times a layer's four products for a batch of `batch` nonces, on random codes. It
-// first checks that all contenders give the same results. The two long products run for `seconds`
-// for each contender in each mode, and the other two for a tenth of that. The engine must have the
-// trait compares_products, and the shape must be valid.
+// first checks that all contenders give the same results. Each contender is timed both without
+// pauses and with pauses. One timing lasts `seconds` for the two feed-forward products, and a tenth
+// of that for the other two. The engine must have the trait compares_products, and the shape must
+// be valid.
 absl::StatusOr<std::vector<ProductComparison>> CompareProducts(const EngineInfo& engine,
                                                                const Shape& shape, int64_t batch,
                                                                double seconds);

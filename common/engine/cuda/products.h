@@ -1,4 +1,5 @@
-// The interface for a layer's matrix products. The CUDA engines differ only in this.
+// The interface for a layer's matrix products. The CUDA engines differ only in how they implement
+// this interface.
 #pragma once
 
 #include <algorithm>
@@ -40,16 +41,18 @@ class Products {
   // Allocate takes the memory that products of up to `rows` rows need.
   virtual void Allocate(Arena& arena, int64_t rows) = 0;
 
-  // Stage queues `staging` without a product.
+  // Stage queues the jobs in `staging`, without a product. To stage weights is to copy them from
+  // the pool into an aligned buffer.
   virtual absl::Status Stage(const Staging& staging, cudaStream_t stream) {
     return CudaStatus(StageWeights(staging, stream), "staging the weights");
   }
 
-  // StagesMeanwhile returns whether Multiply may stage weights while the product runs. If it is
-  // false, Multiply stages them afterwards, so they may overwrite the product's own weights.
+  // StagesMeanwhile returns whether Multiply may stage weights while the product runs. If not,
+  // Multiply stages them after the product, so the new weights may overwrite the product's own.
   virtual bool StagesMeanwhile() const { return false; }
 
-  // Multiply queues the product with its epilogue, and `staging`.
+  // Multiply queues the product, the step that turns its sums into results, and the jobs in
+  // `staging`.
   virtual absl::Status Multiply(ProductKind kind, const Product& product, const Staging& staging,
                                 cudaStream_t stream) = 0;
 };

@@ -15,7 +15,7 @@
 
 namespace spherepow::gpu {
 
-// Gains have padded_dim values. Matrices are dense and row-major, and start at any byte.
+// Gains have padded_dim values. Matrices are dense and row-major, and may start at any byte.
 struct LayerWeights {
   const Half* attention_gain;
   const Half* ffn_gain;
@@ -68,7 +68,7 @@ class Weights {
   Pair* rotation_ = nullptr;
   double* target_ = nullptr;
   ZigguratTables* tables_ = nullptr;
-  uint64_t* sum_ = nullptr;  // Where Checksum adds up the arena's other blocks.
+  uint64_t* sum_ = nullptr;  // Where Checksum puts its result. The checksum leaves this word out.
   std::vector<LayerWeights> layers_;
   uint64_t checksum_ = 0;
 };

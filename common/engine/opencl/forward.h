@@ -15,7 +15,7 @@
 
 namespace spherepow::opencl {
 
-// Programs holds one variant's compiled kernels.
+// Programs holds the kernels, compiled for one Variant (variants.h).
 struct Programs {
   Program product;
   Program steps;
@@ -30,11 +30,13 @@ struct Workspace {
 
   // These buffers hold float16 values, with a row for each position of each nonce.
   Buffer residual, qkv, attention;
-  // These buffers hold codes in panels, and each row's scales.
+  // `codes` and `hidden` hold codes in panels, which are groups of rows (layout.h). `scales` holds
+  // each row's scales.
   Buffer codes, hidden, scales;
-  // This buffer holds a copy of the matrix in use, or as many of its rows as fit, in panels or
-  // slabs. The copy is needed because matrices start anywhere in the pool. Copying a matrix costs
-  // about as much as multiplying a hundred rows by it.
+  // This buffer holds a copy of the weight matrix in use, or of as many of its rows as fit. The
+  // copy is laid out in panels or slabs (layout.h). The copy is needed because matrices start
+  // anywhere in the pool. Copying a matrix costs about as much as multiplying a hundred rows by
+  // that matrix.
   Buffer staged;
   // These buffers are for kernels/attention.cl.
   Buffer queries, keys_and_values, largests;
@@ -62,7 +64,7 @@ class Forward {
   absl::Status Run();
 
  private:
-  // Rows selects rows of a float16 buffer. Row r starts at value `offset + r * stride`.
+  // Rows selects rows of a float16 buffer. Row r starts at index `offset + r * stride`.
   struct Rows {
     int64_t count;
     int64_t offset;
@@ -75,18 +77,19 @@ class Forward {
   }
 
   absl::Status RunLayer(int64_t l);
-  // CodeRows turns rows into codes. `gain` is the index of a row of Weights::gains. If it is
+  // CodeRows turns rows into codes. `gain` is the index of a row of Weights::gains. If `gain` is
   // negative, no norm is applied.
   void CodeRows(const Buffer& values, const Rows& rows, int64_t gain);
   void Attend();
   void ComputeLogits();
-  // Multiply queues one product. With the epilogue kHidden, it takes two matrices, and the rows'
-  // stride counts words.
+  // Multiply queues one product. `matrices` usually has one matrix. With the epilogue kHidden it
+  // has two, and `rows.stride` then counts words of four codes.
   void Multiply(const char* label, std::initializer_list<Tensor> matrices, Epilogue epilogue,
                 const Buffer& results, const Rows& rows);
   void StageMatrix(const Tensor& matrix, int64_t first_row, int64_t count, int64_t first_panel,
                    int64_t panel_step);
-  // Show shows a stage to the observer, if there is one. Each row has `columns` values.
+  // Show passes the values of one stage of the forward pass to the request's observer, if there is
+  // one. Each row has `columns` values.
   absl::Status Show(int64_t layer, Stage stage, const Buffer& buffer, int64_t columns);
 
   const ModelSpec& spec_;

@@ -1,4 +1,5 @@
-// The host's share of a batch, which needs float64: the inputs, and the distances (spec §3, §6.2).
+// The steps of a batch that run on the host because they need float64: generating the inputs, and
+// computing the distances (spec §3, §6.2).
 #pragma once
 
 #include <cstdint>
@@ -20,15 +21,17 @@ class HostSteps {
   struct Outputs {
     std::span<const int64_t> nonces;
     std::vector<float> logits = {};
-    // These are empty unless the profile is sealed or the request wants them.
+    // The final residual streams. The vector is empty unless the profile is sealed or the request
+    // sets want_residual.
     std::vector<Half> residuals = {};
   };
 
   // The spec and the workers must outlive this object.
   HostSteps(const ModelSpec& spec, int64_t batch, cpu::Workers& workers);
 
-  // MakeInputs generates the inputs of at most one batch of nonces, at the start of inputs(). It
-  // skips any input that is already in its place.
+  // MakeInputs generates an input for each nonce, and stores them in order from index 0 of
+  // inputs(). `nonces` must fit in one batch. An input is not generated again if an earlier call
+  // left it at the same index.
   absl::Status MakeInputs(const Request& request, std::span<const int64_t> nonces);
   std::span<const Half> inputs() const { return inputs_; }
 

@@ -7,27 +7,31 @@
 
 namespace spherepow::opencl {
 
-// A word is four neighbouring codes of a row. Matrices of codes lie in panels of kPanelRows rows,
-// as [panels, words, kPanelRows], so that a product copies its tiles without rearranging them.
+// A word is four neighbouring codes of a row. A matrix of codes is cut into panels of kPanelRows
+// rows, and stored as an array [panels, words, kPanelRows]. With this layout, a product can copy a
+// rectangle of the matrix (a tile) without rearranging it.
 inline constexpr int64_t kPanelRows = 32;
 
-// Rows are padded to a multiple of this many codes. Every tile's depth divides it.
+// Rows are padded to a multiple of this many codes. The number of codes in a tile's row always
+// divides this number.
 inline constexpr int64_t kDepthUnit = 128;
 
 constexpr int64_t RowWords(int64_t columns) { return RoundUp(columns, kDepthUnit) / 4; }
 
-// PanelPlace returns the place of a row's word in panels whose rows have `words` words.
+// PanelPlace returns the index of word number `word` of row `row`. `words` is the number of words
+// in each row.
 constexpr int64_t PanelPlace(int64_t row, int64_t word, int64_t words) {
   return (row / kPanelRows * words + word) * kPanelRows + row % kPanelRows;
 }
 
 // Matrix units read the weights in slabs of this many rows (kernels/matrix_product.cl). A run is 16
-// codes of a row, and a slab has kSlabRuns of them in each step of its depth.
+// neighbouring codes of a row. Each step reads kSlabRuns runs from a slab, which is four runs from
+// each row.
 inline constexpr int64_t kSlabRows = 16;
 inline constexpr int64_t kSlabRuns = 64;
 
-// A work-item of attention reads this many words of a key or a value at a time, even if that goes
-// past the last word.
+// A work-item of attention reads this many words of a key vector or a value vector at a time, even
+// if that goes past the last word.
 inline constexpr int64_t kHeldWords = 8;
 
 // The output head's rows are padded to a multiple of this many values, and read that many at once.

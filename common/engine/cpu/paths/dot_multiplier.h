@@ -1,9 +1,11 @@
-// The multiplier (vector_product.h) that uses nothing but V::Dot.
+// A multiplier that uses only the dot product V::Dot (vector_math.h). vector_product.h explains
+// multipliers and strips, and kernels.h explains panels.
 //
-// It holds a tile of sums in registers for the whole depth of a strip. The codes stream in from the
-// second-level cache, and the weights are read where they lie in the pool. With AVX-512, copying
-// the weights first costs about 5%. So if V::Dot wants a bias, it is added to the codes and not to
-// the weights.
+// This multiplier keeps a small block of sums, called a tile, in registers while it goes through
+// all of a strip's channels. The codes stream in from the second-level cache, and the weights are
+// read where they lie in the pool. Some instructions need one operand made unsigned, by adding a
+// bias of 128. The bias is added to the codes, because biased weights would have to be copied,
+// which costs about 5% with AVX-512.
 #pragma once
 
 #include "common/engine/cpu/paths/vector_product.h"
@@ -11,8 +13,8 @@
 namespace spherepow::cpu {
 
 // A tile has kTilePanels × kTileOutputs vectors, and needs kTilePanels + 1 more registers.
-// kPanelBias is the bias of the codes in the panels. It is usually the bias that V::Dot wants, but
-// may differ if another multiplier shares the panels.
+// kPanelBias is the bias of the codes in the panels. That is usually the bias that V::Dot wants,
+// but may differ if another multiplier shares the panels.
 template <typename V, int kTilePanels, int kTileOutputs, int64_t kStripDepth,
           int kPanelBias = V::kBias>
 class DotMultiplier {
@@ -54,8 +56,8 @@ class DotMultiplier {
   static constexpr int64_t kTurnChannels = 16;
   static constexpr int kFetches = kCacheLine / kTurnChannels;
 
-  // FindStarts sets the value that each output's sum starts from. That value is −V::kBias times the
-  // sum of the output's weights, which cancels the codes' bias. A load that crosses cache lines is
+  // FindStarts sets the value that each output's sum starts from. To cancel the codes' bias, that
+  // value is −V::kBias times the sum of the output's weights. A load that crosses cache lines is
   // slow here, so only the loads at each row's two ends are unaligned.
   template <int kRows>
   SP_NOINLINE void FindStarts(const Strip& strip) {
@@ -88,9 +90,10 @@ class DotMultiplier {
     return sums[0] + sums[1] + sums[2] + sums[3];
   }
 
-  // ChooseFetches chooses what the next tile prefetches. Rows of the next strip come first. Then
-  // come up to two pieces of the next channels' codes (each panel has kLanes pieces). A spare fetch
-  // repeats a row of this strip, which is faster than a branch in the tile's loop.
+  // ChooseFetches chooses what the next tile prefetches. Rows of the next strip come first. Next,
+  // up to two fetches take pieces of the codes for the next range of channels. Each panel has
+  // kLanes such pieces. Any fetch that is left over repeats a row of this strip, because skipping
+  // the fetch would need a slower branch in the tile's loop.
   SP_INLINE void ChooseFetches(const Strip& strip, const StripProduct& product) {
     for (int64_t i = 0; i < kFetches; ++i) {
       if (i < product.ahead.outputs) {
@@ -158,7 +161,7 @@ class DotMultiplier {
     return V::kBias == 0 ? V::Dot(sums, weights, codes) : V::Dot(sums, codes, weights);
   }
 
-  // This points into the first panel, at the channel after the current strips' last.
+  // This points into the first panel, at the start of the next range of channels.
   const Quad* next_codes_ = nullptr;
   int64_t code_pieces_left_ = 0;
   const int8_t* fetches_[kFetches] = {};

@@ -1,4 +1,4 @@
-// MakeKernels gathers a path's functions into its table.
+// MakeKernels gathers one CPU path's functions into a Kernels table.
 #pragma once
 
 #include "common/engine/cpu/paths/vector_attention.h"
@@ -86,8 +86,8 @@ class VectorArrays {
   }
 };
 
-// `Multiplier` is described in vector_product.h. By default `multiply` runs that file's loops. A
-// path passes its own function if it must do more than that.
+// `Multiplier` is described in vector_product.h. By default, `multiply` is VectorProduct::Multiply
+// from that file. A path that needs extra steps passes its own function instead.
 template <typename V, typename Multiplier>
 constexpr Kernels MakeKernels(
     const char* name, int64_t block_rows,

@@ -1,20 +1,22 @@
-// The multiplier (vector_product.h) for AVX2, which adds up products in 16 bits.
+// The multiplier for AVX2. It adds up products in 16-bit sums, called short sums. vector_product.h
+// explains multipliers and strips. A quad is four neighbouring codes or weights.
 //
-// vpmaddubsw multiplies unsigned by signed bytes, and adds neighbours into 16 bits. V::Dot makes
-// that exact with three more instructions, which move the signs, widen and add. This multiplier
-// needs only 1⅓ more:
-// - The codes have 128 added, which makes them unsigned. Each sum starts from −128 times the sum
-//   of its weights.
-// - It adds the results of a group of six quads in 16 bits, and only then widens them. So each
-//   32-bit lane holds two short sums, one for the first and one for the second pair of the quads.
+// The instruction vpmaddubsw multiplies unsigned by signed bytes, and adds each pair of
+// neighbouring products into 16 bits. To get exact sums, V::Dot needs three more instructions for
+// each vpmaddubsw. This multiplier needs only 1⅓ more on average, by two means:
+// - The codes have 128 added, which makes them unsigned. To cancel that, each sum starts from
+//   −128 times the sum of its weights.
+// - The products of a group of six quads are added in 16 bits, and only then widened. Each 32-bit
+//   lane holds two short sums: one for bytes 0 and 1 of the quads, and one for bytes 2 and 3.
 //
-// That is exact under two conditions, which are checked when a strip is packed:
-// 1. vpmaddubsw must not saturate. It cannot if a pair of weights sums to −128..128.
-// 2. A short sum may wrap on the way, but its true value must fit 16 bits. By Cauchy–Schwarz it
-//    does if the sum of its weights' squares times the sum of its codes' squares is at most 32767².
-// A quad of weights that breaks a condition is an outlier. The packed strip has zeros in its place,
-// and V::Dot multiplies it. So all weights and codes give exact sums, and only the speed depends on
-// their values. In a model, about one quad in a hundred is an outlier.
+// The result is exact under two conditions, which are checked while a strip is copied (packed):
+// 1. vpmaddubsw must not saturate. That is certain if each pair of weights sums to −128..128.
+// 2. A short sum may wrap on the way, but its true value must fit 16 bits. Let W be the sum of
+//    its squared weights, and C of its squared codes. By Cauchy–Schwarz, W·C ≤ 32767² is enough.
+// A quad of weights that breaks a condition is an outlier. The packed strip has zeros in an
+// outlier's place, and V::Dot multiplies the outlier separately. So all weights and codes give
+// exact sums, and only the speed depends on their values. In a model, about one quad in a hundred
+// is an outlier.
 #pragma once
 
 #include <immintrin.h>
@@ -31,9 +33,10 @@ class ShortMultiplier {
   using Shorts = uint16_t __attribute__((vector_size(32)));
   static constexpr int64_t kBytes = sizeof(I);
 
-  // A strip's channels are cut into spans of kGroupQuads vectors. A span has kLanes groups: group g
-  // is quad g of each vector. The last span may have only 2 or 4 vectors. Longer groups would save
-  // instructions, but with 8 quads a model has several times as many outliers.
+  // A strip's channels are cut into spans of kGroupQuads vectors. A span has kLanes groups. Group 0
+  // is the first quad of each vector, group 1 the second, and so on. The last span may have only 2
+  // or 4 vectors. Longer groups would save instructions, but with 8 quads a model has several times
+  // as many outliers.
   static constexpr int kGroupQuads = 6;
   static constexpr int64_t kSpanChannels = kGroupQuads * kBytes;
   static constexpr int kSpans = 2;
@@ -150,8 +153,8 @@ class ShortMultiplier {
     return Load<I>(codes) ^ kBiasQuad<kCodeBias>;
   }
 
-  // PackSpan copies a span of the strip without its outliers. A branch on whether a row has any
-  // would often be mispredicted, so the rows that have some are gathered in lists.
+  // PackSpan copies a span of the strip without its outliers. A branch on whether a row has
+  // outliers would often be mispredicted, so the rows that have outliers are gathered in lists.
   template <int kQuads>
   SP_NOINLINE void PackSpan(const Strip& strip, int64_t span) {
     const int64_t channel = strip.channel + span * kSpanChannels;
@@ -196,7 +199,7 @@ class ShortMultiplier {
       list[listed] = o;
       listed += removed[o] != 0 ? 1 : 0;
     }
-    // Each round lists one outlier of each row that has any left.
+    // Each turn of the loop lists one outlier of each row that has any left.
     int64_t count = outlier_count_;
     while (listed > 0) {
       const int64_t rows = listed;

@@ -1,5 +1,5 @@
-// Each path's table of functions. The portable path runs anywhere. Before calling any other, check
-// that the CPU has its instructions.
+// Each CPU path's table of functions. The portable path runs anywhere. Before using any other
+// table, check that the CPU has that path's instructions.
 #pragma once
 
 #include "common/engine/cpu/kernels.h"

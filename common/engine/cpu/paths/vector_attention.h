@@ -1,4 +1,5 @@
-// One head's attention (spec §5.3), with a query position in each lane.
+// One head's attention (spec §5.3). Each lane of a vector works on the query of a different
+// position. kernels.h explains panels and quads.
 #pragma once
 
 #include "common/engine/cpu/paths/vector_math.h"
@@ -36,8 +37,8 @@ class VectorAttention {
         keys_(queries_ + quads_ * kLanes),
         values_(reinterpret_cast<int8_t*>(keys_ + quads_ * positions_)) {}
 
-  // FillsPanel returns whether the kLanes positions from t on fill exactly one panel. If not, they
-  // share panels with other nonces.
+  // FillsPanel returns whether the kLanes positions from t on fill exactly one panel. If not, those
+  // positions share panels with other nonces.
   SP_INLINE bool FillsPanel(int64_t t) const {
     return (head_.first_row + t) % kLanes == 0 && t + kLanes <= head_.seq_len;
   }
@@ -71,8 +72,8 @@ class VectorAttention {
     return staged_ + t * 4 * quads_ + i * kLanes;
   }
 
-  // Stage copies a head's values at the positions from t on into `staged_`. It returns each
-  // position's largest magnitude.
+  // Stage copies one head's queries, keys or values, at the kLanes positions from t on, into
+  // `staged_`. It returns each position's largest magnitude.
   F Stage(int64_t t, int64_t channel, bool rotate) const {
     F largest = {};
     for (int64_t i = 0; i < 4 * quads_; i += 2) {
@@ -91,7 +92,8 @@ class VectorAttention {
     return largest;
   }
 
-  // StageAll stages all positions, and returns their largest magnitude in every lane.
+  // StageAll calls Stage for all positions. It returns the largest magnitude of all, repeated in
+  // every lane.
   F StageAll(int64_t channel, bool rotate) const {
     F by_lane = {};
     for (int64_t t = 0; t < head_.seq_len; t += kLanes) {
@@ -144,7 +146,8 @@ class VectorAttention {
   }
 
   // Weigh computes the softmax weights, stores them as quads in `scores_`, and returns their sum.
-  // The keys' bias moves all of a query's scores alike, so it cancels in the gaps between them.
+  // The keys' codes have V::kBias added. That shifts all of a query's scores by the same amount, so
+  // the gaps between the scores do not change.
   I Weigh(int64_t t, int64_t visible, F score_scale) const {
     I position = {};
     for (int j = 0; j < kLanes; ++j) position[j] = static_cast<int32_t>(t + j);

@@ -1,13 +1,16 @@
-// scalar.h for whole vectors.
+// The functions of scalar.h, computed on whole vectors.
 //
-// Each path's source file is built with its own instruction set, and describes it by a class `V`
-// in an unnamed namespace, which has:
-//   kLanes; F and I, vectors of that many floats and int32_t;
+// Each CPU path's source file is built with its own instruction set. The file describes that
+// instruction set by a class `V` in an unnamed namespace. `V` has these members:
+//   kLanes, the number of lanes in a vector;
+//   F and I, the types of a vector of floats and of a vector of int32_t;
 //   Fma, Min, Max, Sqrt, Round (to nearest even), LoadHalves, StoreHalves, StoreBytes;
-//   Dot(sums, biased, codes), which adds to each lane the dot product of its two quads;
-//   kBias, which is added to each byte of Dot's `biased`, for instructions that want no sign.
-// Code in this folder calls only templates of `V` and functions that are always inlined. Of any
-// other inline function the linker could keep a copy with instructions that the CPU lacks.
+//   Dot(sums, biased, codes), which in each lane takes the dot product of the four bytes of
+//     `biased` with the four bytes of `codes`, and adds it to `sums`;
+//   kBias, which callers add to each byte of `biased`: 128 if Dot needs unsigned bytes, else 0.
+// Code in this folder calls only templates of `V` and functions that are always inlined. Any other
+// inline function would be compiled once for each path, and the linker might keep a copy whose
+// instructions the CPU lacks.
 #pragma once
 
 #include <cstdint>

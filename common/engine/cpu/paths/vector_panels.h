@@ -1,4 +1,5 @@
-// The steps that work on one panel: norms, quantisation, the products' epilogues and the logits.
+// The steps that work on one panel: norms, quantisation, turning a product's sums into results, and
+// the logits. A panel is a few rows that are stored side by side (kernels.h).
 #pragma once
 
 #include "common/engine/cpu/paths/vector_math.h"

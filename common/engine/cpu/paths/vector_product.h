@@ -1,13 +1,16 @@
-// The loops of the matrix product. A few rows of weights, called a strip, meet every panel of codes
-// while the next strip is fetched from memory.
+// The loops of the matrix product. The weights are taken a few rows at a time, and such a set of
+// rows is called a strip. Each strip is multiplied with every panel of codes (kernels.h), while the
+// next strip is fetched from memory.
 //
 // The arithmetic is left to a class `Multiplier`, which has:
-//   kLanes; kCodeBias, which the panels must have added to each code (0 or 128);
+//   kLanes, the rows in a panel;
+//   kCodeBias (0 or 128), which must already be added to each code in the panels;
 //   kOutputs, the rows in a strip; kPanels, the most panels that it multiplies at once;
-//   kMostDepth, the most channels in a strip, and kDepthStep, of which it likes a multiple;
+//   kMostDepth, the most channels in a strip;
+//   kDepthStep: the multiplier is fastest if a strip's channels are a multiple of this number;
 //   TakeCodes(block, channel, depth), called before the first strip of each range of channels;
 //   TakeStrip(strip), called before that strip's products;
-//   Multiply<kCount>(strip, product), for kCount panels.
+//   Multiply<kCount>(strip, product), which multiplies the strip with kCount panels.
 #pragma once
 
 #include "common/engine/cpu/paths/vector_math.h"

@@ -1,11 +1,12 @@
-// The `ampere` engine's products, on mma.sync.
+// The `ampere` engine's matrix products, which use the instruction mma.sync.
 #pragma once
 
 #include "common/engine/cuda/kernels/fused.h"
 
 namespace spherepow::gpu::ampere {
 
-// This many rows give each multiprocessor one of the tallest tiles, so that every wave is full.
+// A product's result is computed in tiles, and the tallest tile has this many rows. If a product
+// has this many rows for each multiprocessor, the tiles divide evenly among the multiprocessors.
 inline constexpr int kRowsPerMultiprocessor = 192;
 
 const FusedKernels& Kernels();

@@ -1,8 +1,11 @@
-// The persistent int8 product on mma.sync, with its epilogue fused in.
+// A kernel that computes an int8 matrix product with mma.sync. It also runs the epilogue, which
+// turns the integer sums into results.
 //
-// Each multiprocessor runs one block, which takes tile after tile. Its eight warps, two down and
-// four across, all copy operands into a ring of stages, and multiply. The copies run a ring ahead
-// and go straight on into the next tile, so the ring is full when an epilogue ends.
+// Each multiprocessor runs one block, which computes one tile of the result after another. The
+// block's eight warps divide a tile into two parts down and four across. Every warp both copies
+// operands and multiplies. The operands pass through a ring of buffers in shared memory, called
+// stages. The copying runs ahead of the multiplying and continues into the next tile, so the ring
+// is already full when an epilogue ends.
 #pragma once
 
 #include <algorithm>
@@ -17,7 +20,8 @@ inline constexpr int kThreads = 8 * kWarpSize;
 inline constexpr int kWarpColumns = 64;
 inline constexpr int kTileColumns = 4 * kWarpColumns;
 
-// A Tile computes kRows by kTileColumns sums. Its ring has kStages stages, each kDepth deep.
+// A Tile computes kRows by kTileColumns sums. Its ring has kStages stages, and each stage holds
+// kDepth codes of each row.
 template <int kTileRows, int kStageDepth, int kStageCount>
 struct Tile {
   static constexpr int kRows = kTileRows;
@@ -28,9 +32,9 @@ struct Tile {
   static_assert(kRows % 64 == 0 && kRows <= CodeMatrix::kOverhangRows && kStages >= 2);
   static_assert(kDepth == kDepthBlock || kDepth == kDepthBlock / 2);
 
-  // Place returns where a stage holds a 16-byte piece of a row. The rows of x come first, and then
-  // those of the weights. The pieces are swizzled so that those of any eight neighbouring rows lie
-  // in different banks.
+  // Place returns where a stage holds a 16-byte piece of a row. The rows of the input x come first,
+  // and then the rows of the weights. Each row's pieces are permuted (swizzled), so that the same
+  // piece of eight neighbouring rows lies in eight different sets of banks.
   static __device__ uint32_t Place(unsigned row, unsigned piece) {
     return row * kDepth + (piece ^ (row % 8 * kDepth / kDepthBlock)) * 16;
   }
@@ -53,7 +57,7 @@ class Loader {
   template <int kParts>
   __device__ __forceinline__ void Copy(uint32_t stage, int part) const {
     const uint32_t target = stage + Tile::Place(threadIdx.x / kPieces, threadIdx.x % kPieces);
-    // Both operands are tiled, so a thread's piece has the same offset in each.
+    // Both operands are in CodeOrder::kTiled, so a thread's piece has the same offset in each.
     const unsigned row = threadIdx.x / kPieces;
     const unsigned piece =
         depth_ / Tile::kDepth % (kDepthBlock / Tile::kDepth) * kPieces + threadIdx.x % kPieces;
@@ -102,18 +106,18 @@ class Loader {
 template <typename Tile, typename Epilogue>
 class Block {
   static constexpr int kWarpRows = Tile::kRows / 2;
-  // One instruction multiplies a slab of 16 rows, for a slice of 32 of the depth.
+  // One instruction takes 16 rows (a slab), and 32 codes of each row (a slice).
   static constexpr int kSlabs = kWarpRows / 16;
   static constexpr int kSlices = Tile::kDepth / 32;
   static constexpr int kSteps = kSlices * kSlabs;  // The number of steps in a stage.
   // Operands are read into registers this many steps before their use.
   static constexpr int kAhead = 2;
   // A stage's copies are spread over several steps, so that reads do not queue behind them. In a
-  // ring of two stages, they must all start in the first half of the steps.
+  // ring of two stages, the copies must all start in the first half of the steps.
   static constexpr int kCopyingSteps = Tile::kStages == 2 ? kSteps / 2 : kSteps;
 
   using Sums = int[kSlabs][kWarpColumns / 8][4];
-  // The operands past a stage's end are the first ones of the next stage.
+  // Both arrays have extra entries at the end, which hold the next stage's first operands.
   struct Operands {
     uint4 x[kSteps + kAhead];
     uint4 weights[kSlices + 1][kWarpColumns / 16];
@@ -150,12 +154,12 @@ class Block {
 
  private:
   static __device__ int Lane() { return threadIdx.x % kWarpSize; }
-  // These give the warp's first row and first column within a tile.
+  // These functions return the warp's first row and first column within a tile.
   static __device__ int FirstRow() { return threadIdx.x / kWarpSize / 4 * kWarpRows; }
   static __device__ int FirstColumn() { return threadIdx.x / kWarpSize % 4 * kWarpColumns; }
 
   // FillRing leaves the ring as MultiplyStage does: the first stage has arrived, and the copying of
-  // the last has begun.
+  // the last stage has begun.
   __device__ __forceinline__ void FillRing() {
 #pragma unroll 1
     for (int stage = 0; stage < Tile::kStages - 1; ++stage) {

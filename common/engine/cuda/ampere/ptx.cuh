@@ -1,5 +1,5 @@
-// Ampere's asynchronous copies and warp-wide products. The 32-bit addresses are those of shared
-// memory.
+// Ampere's asynchronous copies and warp-wide products. Every address of type uint32_t is an address
+// in shared memory.
 #pragma once
 
 #include <cstdint>
@@ -27,8 +27,10 @@ __device__ __forceinline__ void Prefetch(const void* source) {
   asm volatile("prefetch.global.L1 [%0];" ::"l"(source));
 }
 
-// LoadFragment reads four matrices of 8 rows by 16 bytes. Thread 8m + g gives the address of row g
-// of matrix m, and thread 4g + q gets word q of row g of each.
+// LoadFragment reads four matrices of 8 rows by 16 bytes. Each thread of the warp passes the
+// address of one row. Threads 0 to 7 pass the first matrix's rows, threads 8 to 15 the second's,
+// and so on. Each thread gets one 4-byte word of each matrix. Threads 0 to 3 get the four words of
+// row 0, threads 4 to 7 get those of row 1, and so on.
 __device__ __forceinline__ uint4 LoadFragment(uint32_t row) {
   uint4 words;
   asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
@@ -38,8 +40,10 @@ __device__ __forceinline__ uint4 LoadFragment(uint32_t row) {
   return words;
 }
 
-// Multiply adds a·bᵀ to d, for 16 rows, 8 columns and a depth of 32. Thread 4g + q has row g + 8r
-// and column 2q + e in d[2r + e].
+// Multiply adds a·bᵀ to d, where a is 16 × 32, b is 8 × 32, and d is 16 × 8. Each thread of the
+// warp holds four sums of d. Its d[0] and d[1] are two neighbouring columns of row `thread / 4`,
+// starting at column `2 * (thread % 4)`. Its d[2] and d[3] are the same columns, eight rows further
+// down. For example, thread 5 holds columns 2 and 3 of rows 1 and 9.
 __device__ __forceinline__ void Multiply(int (&d)[4], const uint4& a, uint32_t b0, uint32_t b1) {
   asm volatile(
       "mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "

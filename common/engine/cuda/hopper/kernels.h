@@ -1,15 +1,16 @@
-// The `hopper` engine's products, on wgmma.
+// The `hopper` engine's matrix products, which use the instruction wgmma.
 #pragma once
 
 #include "common/engine/cuda/kernels/fused.h"
 
 namespace spherepow::gpu::hopper {
 
-// With this many rows for each multiprocessor, every wave of tiles is full on mainnet, and a block
-// keeps the same rows throughout.
+// A product's result is computed in tiles. If a mainnet product has this many rows for each
+// multiprocessor, the tiles divide evenly among the multiprocessors. All the tiles of one thread
+// block then cover the same rows.
 inline constexpr int kRowsPerMultiprocessor = 128;
 
-// A build for other GPUs has no kernels here.
+// The lists of kernels are empty in a build that does not target Hopper.
 const FusedKernels& Kernels();
 
 }  // namespace spherepow::gpu::hopper

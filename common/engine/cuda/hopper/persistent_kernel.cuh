@@ -1,12 +1,15 @@
-// The persistent int8 product with its epilogue fused in.
+// A kernel that computes an int8 product of the input x with weights. It also runs the epilogue,
+// which turns the integer sums into results. pipeline.cuh explains clusters, stages and the ring.
 //
-// Each multiprocessor runs one block, which takes tile after tile. One thread loads blocks of depth
-// into the ring, two warpgroups multiply them, and three spare warps stage the weights that later
-// products need.
+// Each multiprocessor runs one thread block, which computes one tile of the result after another.
+// The operands are taken in blocks of depth, each with kDepthBlock codes of every row. One thread
+// loads them into the ring, and two warpgroups multiply them. Meanwhile three spare warps copy the
+// weights that later products need (see StagingJob).
 //
-// The GPU runs at its power limit, so every byte that is not moved buys clock rate. Hence a block
-// whose tiles all have the same rows of x goes through the depth forwards and backwards in turn:
-// each tile starts with the blocks of x that the previous tile left in shared memory.
+// The GPU runs at its power limit, so moving fewer bytes lets its clock run faster. If all of a
+// thread block's tiles use the same rows of x, the tiles go through the depth forwards and
+// backwards in turn. Each tile can then start with the part of x that the previous tile left in
+// shared memory.
 #pragma once
 
 #include <algorithm>
@@ -17,7 +20,7 @@
 namespace spherepow::gpu::hopper {
 
 enum class Schedule {
-  kTogether,  // The two warpgroups share one tile, and so the weights that they load.
+  kTogether,  // The two warpgroups work on one tile, and use the same loaded weights.
   kInTurns,   // Each warpgroup has its own tile. One runs its epilogue while the other multiplies.
 };
 
@@ -36,7 +39,8 @@ class PersistentBlock {
   static constexpr int kOperandBytes = kRowSlots * kRowBytes + kStages * kWeightBytes;
 
   static_assert(kTileColumns % (kColumnGroup * Epilogue::kGroupsAtOnce) == 0);
-  // This ensures that a slot of x is free whenever the stage that is loaded with it is free.
+  // Each stage of weights is loaded together with a slot of x. This condition ensures that the slot
+  // is free whenever the stage is.
   static_assert(kRowSlots >= kStages);
 
   using Sums = int[kSlabs][kTileColumns / 2];
@@ -69,7 +73,8 @@ class PersistentBlock {
         Load();
       }
       __syncwarp();
-      // A block must not exit while its partner can still arrive at its barriers.
+      // A block must not exit while the cluster's other block can still signal this block's
+      // barriers.
       SyncCluster();
     } else {
       ClaimRegisters<kComputingRegisters>();
@@ -131,8 +136,8 @@ class PersistentBlock {
         parts[i] = RowPart::Of(product_, corner.x + row_offset + RowInGroup(i), corner.y);
       }
 
-      // A barrier can tell only odd laps of the ring from even ones, so a warpgroup must not wait
-      // on it before its turn.
+      // The ring's barriers only distinguish odd laps from even laps. So a warpgroup must not wait
+      // on them before its own turn has come.
       if (kInTurns && turn > 0) TakeTurn(1 + group);
 #pragma unroll 1
       for (int step = 0; step < DepthBlocks(); ++step, ring.Next()) {

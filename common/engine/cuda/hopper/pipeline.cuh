@@ -1,6 +1,8 @@
-// What Hopper's two product kernels share. The two blocks of a cluster lie one above the other, and
-// load their weights once for both, into a ring of stages. In each block two warpgroups multiply,
-// and finish the sums straight from their registers.
+// What Hopper's two product kernels share. A cluster is a pair of thread blocks. The two blocks
+// compute different rows of the same columns, so they need the same weights, which are loaded once
+// for both. The operands pass through a ring of buffers in shared memory, called stages. In each
+// block, two warpgroups of four warps multiply, and then turn the sums in their registers into
+// results.
 #pragma once
 
 #include <algorithm>
@@ -22,11 +24,12 @@ __device__ __forceinline__ int Warp() {
   return __shfl_sync(kWholeWarp, threadIdx.x / kWarpSize, 0);
 }
 
-// SharedBytes returns the shared memory for `bytes` of operands, with room to align them and for
-// the barriers.
+// SharedBytes returns the shared memory for `bytes` of operands, plus extra room for alignment and
+// for the barriers.
 constexpr int SharedBytes(int bytes) { return bytes + 1024 + 256; }
 
-// AlignedShared returns where the operands start. The swizzle needs a multiple of 1024.
+// AlignedShared returns where the operands start. Their swizzled layout needs an address that is a
+// multiple of 1024.
 __device__ __forceinline__ uint32_t AlignedShared() {
   extern __shared__ uint8_t shared[];
   return (static_cast<uint32_t>(__cvta_generic_to_shared(shared)) + 1023) & ~1023U;
@@ -39,9 +42,9 @@ __device__ __forceinline__ void LoadForBoth(uint32_t target, const int8_t* sourc
   BulkLoadForAll(target + Rank() * half, source + Rank() * half, half, barrier, 0b11);
 }
 
-// A Ring tracks one thread's place in the ring of stages. Each stage has two barriers, which start
-// at the address `barriers`. The first signals that the stage is loaded, and the second that the
-// whole cluster has read it.
+// A Ring tracks one thread's place in the ring of stages. The ring's barriers start at the address
+// `barriers`, and each stage has two. The first signals that the stage is loaded, and the second
+// that the whole cluster has read the stage.
 template <int kStages>
 class Ring {
  public:
@@ -97,8 +100,8 @@ class Ring {
   uint32_t parity_ = 0;  // This is 1 after an odd number of laps around the ring.
 };
 
-// MultiplyBlock starts the products of one block of depth, and commits them as one group. The
-// operands lie at the addresses `x` and `weights`.
+// MultiplyBlock starts the products over kDepthBlock codes of each row, and commits them as one
+// group. The operands lie at the addresses `x` and `weights`.
 template <int kSlabs, int kSums>
 __device__ __forceinline__ void MultiplyBlock(int (&sums)[kSlabs][kSums], uint32_t x,
                                               uint32_t weights, bool add) {
@@ -122,14 +125,14 @@ __device__ __forceinline__ void WaitForSums(int (&sums)[kSlabs][kSums]) {
   for (auto& slab : sums) Pin(slab);
 }
 
-// A thread holds the sums of two rows in each slab. RowInGroup returns which of its warpgroup's
-// rows is the thread's row number `i`.
+// A slab is kSlabRows rows, and a thread holds sums for two rows of each slab. `i` numbers the
+// thread's own rows from 0. RowInGroup returns where row `i` lies among the warpgroup's rows.
 __device__ __forceinline__ int RowInGroup(int i) {
   const int thread = threadIdx.x % kWarpgroupSize;
   return i / 2 * kSlabRows + thread / kWarpSize * 16 + i % 2 * 8 + thread % kWarpSize / 4;
 }
 
-// FinishRow applies the epilogue to the thread's row number `i`. It covers kGroups column groups,
+// FinishRow turns the sums of the thread's row `i` into results. It covers kGroups column groups,
 // starting at kFirst.
 template <typename Epilogue, int kFirst, int kGroups, int kSlabs, int kSums>
 __device__ __forceinline__ void FinishRow(const Product& product, RowPart part,

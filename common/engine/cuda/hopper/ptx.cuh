@@ -1,4 +1,5 @@
-// Hopper's barriers, bulk copies and warpgroup products. Addresses are those of shared memory.
+// Hopper's barriers, bulk copies and warpgroup products. Every address of type uint32_t is an
+// address in shared memory.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +14,8 @@ __device__ __forceinline__ void PublishBarriers() {
   asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
 }
 
-// Wait waits until the barrier's phase of parity `parity` has ended.
+// A barrier goes through numbered phases. Wait waits for the end of an even phase if `parity` is 0,
+// and of an odd phase if `parity` is 1.
 __device__ __forceinline__ void Wait(uint32_t barrier, uint32_t parity) {
   asm volatile(
       "{ .reg .pred done;\n"
@@ -28,7 +30,8 @@ __device__ __forceinline__ void ArriveExpecting(uint32_t barrier, int bytes) {
                : "memory");
 }
 
-// ArriveAt arrives at the barrier with this address in block `rank` of the cluster.
+// ArriveAt signals an arrival to a barrier in block `rank` of the cluster. `barrier` is the address
+// within that block.
 __device__ __forceinline__ void ArriveAt(uint32_t barrier, int rank) {
   asm volatile(
       "{ .reg .b32 remote;\n"
@@ -51,7 +54,7 @@ __device__ __forceinline__ void TakeTurn(int name) {
   asm volatile("bar.sync %0, 256;" ::"r"(name) : "memory");
 }
 
-// BulkLoad starts a copy by the tensor memory accelerator, which counts the copied bytes on
+// BulkLoad starts a copy by the tensor memory accelerator. As the bytes arrive, they are counted on
 // `barrier`.
 __device__ __forceinline__ void BulkLoad(uint32_t target, const void* source, int bytes,
                                          uint32_t barrier) {
@@ -101,9 +104,9 @@ __device__ __forceinline__ void Pin(int (&sums)[kCount]) {
   for (int& sum : sums) asm volatile("" : "+r"(sum)::"memory");
 }
 
-// A descriptor tells wgmma where an operand lies. This one describes swizzled rows of 128 bytes,
-// with 1024 bytes from one group of eight rows to the next. Adding n to it moves the address on by
-// 16·n bytes.
+// A descriptor tells wgmma where an operand lies. Descriptor returns one for swizzled rows of 128
+// bytes, with 1024 bytes from one group of eight rows to the next. Adding 1 to a descriptor moves
+// its address on by 16 bytes.
 __device__ __forceinline__ uint64_t Descriptor(uint32_t address) {
   constexpr uint64_t kSwizzle128 = uint64_t{1} << 62;
   constexpr uint64_t kGroupStride = uint64_t{1024 / 16} << 32;
@@ -132,7 +135,10 @@ __device__ __forceinline__ uint64_t Descriptor(uint32_t address) {
   }
 
 // Multiply(d, a, b, add) starts d = a·bᵀ + (add ? d : 0) for 64 rows, 2·size(d) columns and a
-// depth of 32. Thread 4g + q of warp w gets row 16w + g + 8r, column 8j + 2q + e in d[4j + 2r + e].
+// depth of 32. Each of the four warps gets 16 consecutive rows. Within a warp, d[0] and d[1] are
+// two neighbouring columns of row `thread / 4`, starting at column `2 * (thread % 4)`. d[2] and
+// d[3] are the same columns, eight rows further down. Each further four entries of d repeat this
+// pattern, eight columns further right.
 SP_MULTIPLY(192, 96, SP_NAMES_90 "%90,%91,%92,%93,%94,%95", "%96, %97", "%98")
 SP_MULTIPLY(224, 112, SP_NAMES_110 "%110,%111", "%112, %113", "%114")
 SP_MULTIPLY(256, 128, SP_NAMES_120 "%120,%121,%122,%123,%124,%125,%126,%127", "%128, %129", "%130")

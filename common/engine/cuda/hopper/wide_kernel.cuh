@@ -1,8 +1,10 @@
-// The product for a long depth, in the largest tile whose sums a multiprocessor can hold.
+// A kernel for matrix products with a long inner dimension. It computes the result in the largest
+// tiles whose sums fit in a multiprocessor's registers.
 //
-// The larger a tile, the fewer bytes it moves for each term, and so the less power it draws. These
-// sums leave no registers for a third warpgroup. So one of the multiplying threads also does the
-// loading, the kernel stages no weights, and each block computes only one tile.
+// The larger a tile, the fewer bytes are moved for each multiplication, and so the less power the
+// GPU draws. But the sums of two warpgroups leave no registers for a third warpgroup. So one of the
+// multiplying threads also does the loading, and each block computes only one tile. The kernel also
+// cannot copy weights for later products (see StagingJob).
 #pragma once
 
 #include "common/engine/cuda/hopper/pipeline.cuh"
@@ -44,7 +46,7 @@ class WideBlock {
     }
     WaitForSums(sums);
     Finish(sums, corner_.x + row_offset);
-    // A block must not exit while its partner can still arrive at its barriers.
+    // A block must not exit while the cluster's other block can still signal this block's barriers.
     SyncCluster();
   }
 
@@ -60,7 +62,8 @@ class WideBlock {
 
   __device__ int DepthBlocks() const { return product_.depth / kDepthBlock; }
 
-  // A stage holds the rows of x, and then the weights.
+  // A stage is one buffer of the ring (pipeline.cuh). It holds rows of the input x, and then the
+  // weights.
   __device__ uint32_t Stage(const Ring<kStages>& ring) const {
     return shared_ + ring.stage() * kStageBytes;
   }

@@ -54,7 +54,8 @@ struct AttentionArguments {
   HalfRows result;       // [nonces · seq_len, padded_dim]
 };
 
-// Call either of these two only for a shape for which ChooseAttention has chosen it.
+// Call AttendShort only if ChooseAttention returns kShort for the shape, and AttendOnChip only if
+// it returns kOnChip.
 cudaError_t AttendShort(const Sizes& sizes, const AttentionArguments& arguments,
                         cudaStream_t stream);
 cudaError_t AttendOnChip(const Sizes& sizes, const AttentionArguments& arguments, int shared_bytes,

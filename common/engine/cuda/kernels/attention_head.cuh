@@ -1,8 +1,13 @@
 // How the attention kernels read a head, quantise its keys and values, and write its results.
 //
-// In a 16×8×32 product, thread 4g + q holds eight bytes of row g of each operand, and columns 2q
-// and 2q + 1 of rows g and g + 8 of the result. Sums have no order, so we choose which dimensions
-// and keys those stand for: a thread always handles dimensions 8q to 8q + 7 of a slice.
+// A warp multiplies with an instruction whose result has 16 rows and 8 columns, each a sum of 32
+// terms. The warp's threads form eight groups of four. In this file, g (0 to 7) is a thread's
+// group, and q (0 to 3) is its place in the group. A thread holds eight bytes of row g of each
+// operand. Of the result, it holds columns 2q and 2q + 1 in rows g and g + 8.
+//
+// Keys are taken in blocks of 32, and a head's dimensions in slices of 32. The order of a sum's
+// terms does not matter, so we may choose which dimensions and keys each thread holds. A thread
+// always handles dimensions 8q to 8q + 7 of a slice, and those eight are called its run.
 #pragma once
 
 #include "common/engine/cuda/device_math.cuh"
@@ -49,8 +54,8 @@ struct Magnitudes {
 };
 
 // A Head reads one query head of one nonce, with its keys and values. Reads past the head's edges
-// give zeros. kVector is the number of halves that are moved at once: 8, 4 or 2. head_dim must be a
-// multiple of it.
+// give zeros. kVector is the number of float16 values that are moved at once: 8, 4 or 2. head_dim
+// must be a multiple of kVector.
 template <int kVector>
 class Head {
  public:
@@ -136,19 +141,21 @@ class Head {
 };
 
 // An Operand holds the codes of one slice of one block, laid out as the second operand of four
-// products. Each thread finds its eight bytes for products 2i and 2i + 1 side by side.
+// products. at[0] holds each thread's eight bytes for product 0 and then for product 1. at[1] does
+// the same for products 2 and 3.
 struct Operand {
   uint4 at[2][kWarpSize];
 
-  // Bytes returns the eight bytes that thread q holds of row 8j + g.
+  // Bytes returns the eight bytes that thread q of group g holds for product j (0 to 3).
   __device__ uint2& Bytes(int j, int g, int q) {
     return reinterpret_cast<uint2*>(&at[j / 2][4 * g + q])[j % 2];
   }
 };
 static_assert(sizeof(Operand) == kBlock * kBlock);
 
-// A Piece is a thread's part of one slice of one block: four rotated keys, and their values as
-// halves. These are the four keys whose weights share word g of a row of the first operand.
+// A Piece is a thread's part of one slice of one block: four rotated keys, and their four value
+// vectors in float16. The keys are chosen to suit the later product of the softmax weights with the
+// values. In that product, the four keys' weights lie together in 4-byte word number g of a row.
 class Piece {
  public:
   template <int kVector>
@@ -179,8 +186,8 @@ class Piece {
       const uint2 high = QuantiseRun(keys_[i + 2], key_inverse);
       keys.at[g % 2][4 * KeyRow(i) + q] = {low.x, low.y, high.x, high.y};
     }
-    // The values are stored transposed. Dimension 8q + d goes in the row that makes it land in
-    // thread q's results.
+    // The values are stored transposed. The row for each of this thread's eight dimensions is
+    // chosen so that the product's result for that dimension lands in a thread with the same q.
 #pragma unroll
     for (int d = 0; d < kRun; ++d) {
       reinterpret_cast<uint32_t*>(&values.Bytes(d / 2, 2 * q + d % 2, g / 2))[g % 2] =

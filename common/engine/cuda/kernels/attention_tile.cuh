@@ -1,5 +1,10 @@
-// A warp's work on a tile of 16 queries. It goes over the keys twice: first for each row's best
-// score, and then for the weights and their sum with the values.
+// A warp's work on a tile of 16 queries. The warp goes over the keys twice. The first pass finds
+// each query's highest score. The second computes the softmax weights, and the weighted sum of the
+// values.
+//
+// A warp's threads form eight groups of four. In this file, g (0 to 7) is a thread's group, and q
+// (0 to 3) is its place in the group. A thread works on rows g and g + 8 of the tile, where each
+// row is one query. attention_head.cuh explains blocks and slices.
 #pragma once
 
 #include <climits>
@@ -12,8 +17,9 @@ inline constexpr int kTileRows = 16;
 
 using Fragment = int[4];
 
-// BlockSums holds the sums of a block of 32 columns. sums[j][2r + e] belongs to row g + 8r and
-// column 8j + 2q + e. attention_head.cuh explains g and q.
+// BlockSums holds a thread's sums for a block of 32 columns, with one Fragment for every eight
+// columns. Of its eight columns, a Fragment has columns 2q and 2q + 1: first for row g, and then
+// for row g + 8.
 using BlockSums = Fragment[4];
 
 // Rows is a thread's part of a first operand: eight bytes of row g, and of row g + 8.
@@ -81,7 +87,8 @@ struct QueryScales {
   }
 };
 
-// `add_scores(block, sums)` adds the tile's scores with a block of keys to `sums`.
+// `add_scores(block, sums)` multiplies the tile's queries with a block of keys, and adds the
+// resulting scores to `sums`.
 template <typename AddScores>
 class Tile {
  public:
@@ -99,8 +106,8 @@ class Tile {
     start_[1] = -RowBest(best[1]);
   }
 
-  // Attend writes the results for kSlices slices from `first_slice` on. `values` is [blocks,
-  // slices].
+  // Attend writes the results for kSlices slices from `first_slice` on. `values` is an array
+  // [blocks, slices].
   template <int kSlices, int kVector>
   __device__ void Attend(const Head<kVector>& head, const Operand* values, int slices,
                          int first_slice, float largest_value) const {

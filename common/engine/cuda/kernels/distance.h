@@ -9,14 +9,14 @@
 
 namespace spherepow::gpu {
 
-// A permutation of up to this many places is made in shared memory.
+// A permutation of up to this many logits is made in shared memory.
 inline constexpr int kLargestSharedPermutation = 24 * 1024;
 
 struct DistanceArguments {
   int nonces;
   int vocab_size;
   const float* logits;   // [nonces, vocab_size]
-  const Pcg64* streams;  // The streams that generate the nonces' permutations.
+  const Pcg64* streams;  // The random generators for the nonces' permutations.
   const double* target;  // [vocab_size]
   // Room for [nonces, vocab_size]. It is null if the permutation fits in shared memory.
   uint32_t* places;

@@ -1,9 +1,10 @@
 // The epilogues, which turn a product's integer sums into its results. All CUDA engines use them.
 //
-// An epilogue's Apply finishes one thread's part of a row. That part is a run of eight values in
-// each of kGroups column groups, starting at `column`. `quarter` says which of a group's four runs
-// is the thread's, and sum(group, i) gives that run's sums. Groups past the product's columns are
-// left out.
+// An epilogue's Apply finishes one thread's part of a row. A row is cut into column groups of 32
+// columns, and each group into four runs of eight. The thread has one run in each of kGroups
+// neighbouring groups, and the first of those groups starts at RowPart::column. RowPart::quarter (0
+// to 3) says which run of each group is the thread's. sum(group, i) returns sum number i (0 to 7)
+// of the thread's run in that group. Groups past the product's last column are left out.
 #pragma once
 
 #include "common/engine/cuda/device_math.cuh"
@@ -17,8 +18,8 @@ struct RowPart {
   int quarter;
   FeedForwardScales scales;
 
-  // Of makes the RowPart for a thread of a warp that multiplies on tensor cores. `row` may be past
-  // the product's last row.
+  // RowPart::Of makes the RowPart for a thread of a warp that multiplies on tensor cores. `row` may
+  // be past the product's last row.
   static __device__ RowPart Of(const Product& product, int row, int column) {
     return {row, column, static_cast<int>(threadIdx.x % 4),
             product.scales[min(row, product.rows - 1)]};
@@ -56,7 +57,7 @@ struct ResidualEpilogue {
   template <int kGroups, typename Sum>
   static __device__ __forceinline__ void Apply(const Product& product, const RowPart& part,
                                                Sum sum) {
-    // All loads come first, since the compiler cannot move one past a store.
+    // All loads come first, since the compiler cannot move a load past a store.
     uint4 before[kGroups];
 #pragma unroll
     for (int group = 0; group < kGroups; ++group) {
@@ -93,7 +94,7 @@ struct HiddenEpilogue {
     return run;
   }
 
-  // Column returns the column of the hidden activation at which those values start.
+  // Column returns the column of the hidden activation at which the run from Values starts.
   static __device__ __forceinline__ int Column(const RowPart& part, int group) {
     return (part.column + group * kColumnGroup) / 2 + part.quarter * kRun;
   }

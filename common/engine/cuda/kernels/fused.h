@@ -1,5 +1,5 @@
-// What the kernels of `hopper` and `ampere` have in common. Each computes a product and applies its
-// epilogue to the sums in its registers.
+// What the kernels of `hopper` and `ampere` have in common. Each kernel computes a matrix product
+// in rectangular tiles, and turns the sums in its registers directly into results.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -12,7 +12,7 @@
 
 namespace spherepow::gpu {
 
-// A band of this many rows covers any product.
+// A band (see TileOrder) of this height covers all the rows of any product.
 inline constexpr int kAllRows = 1 << 20;
 
 // A TileOrder numbers a product's tiles in the order in which they are computed. The tiles are cut
@@ -41,7 +41,7 @@ struct TileOrder {
 
 struct LaunchArguments {
   const Product& product;
-  const Staging& staging;  // This is empty unless the kernel can stage while it multiplies.
+  const Staging& staging;  // The weights to copy meanwhile. It is empty unless can_stage is true.
   int band;
   int multiprocessors;
   cudaStream_t stream;
@@ -52,14 +52,16 @@ struct FusedKernel {
   const char* name;  // The name by which a knob selects this kernel.
   cudaError_t (*launch)(const LaunchArguments&);
   int shared_bytes;
-  // A group of `multiprocessors` multiprocessors together computes one tile of this size.
+  // The size of one tile, and the number of multiprocessors that compute the tile together.
   int tile_rows;
   int tile_columns;
   int multiprocessors;
-  bool can_stage;  // Whether the kernel has spare warps, which stage weights meanwhile.
+  bool can_stage;  // Whether spare warps can copy weights for later products (see StagingJob).
   // The kernel's speed on full tiles, relative to the other kernels for the same product.
   double rate;
-  int band;  // The best band for this kernel. 0 means the widest that stays in the L2 cache.
+  // The best height of a band for this kernel, in tiles. 0 means the tallest band whose input rows
+  // stay in the L2 cache.
+  int band;
 };
 
 // FusedKernels lists an engine's kernels, in the order of ProductKind.

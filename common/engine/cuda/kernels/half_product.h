@@ -1,12 +1,15 @@
-// The kernels around the `half` engine's products, and why those products are exact.
+// The kernels that run before and after the `half` engine's matrix products, and why those products
+// are exact.
 //
-// A float16 holds any code, and a float32 any integer up to 2^24. So the float16 units give the
-// exact sum, in whatever order they add, if the magnitudes of all its terms add up to under 2^24.
-// By the Cauchy-Schwarz inequality, that total is at most the product of the two rows' lengths.
+// A float16 holds any code, and a float32 any integer up to 2^24. Each sum of a product is the dot
+// product of two rows. If the magnitudes of its terms total less than 2^24, the float16 units give
+// the exact sum, in whatever order they add. By the Cauchy-Schwarz inequality, that total is at
+// most the product of the two rows' Euclidean lengths.
 //
-// A long product is therefore cut into pieces of its depth, which are short enough for the rows
-// that models have, and the pieces' sums are added as integers. The kernel that adds them checks
-// the bound for every row. If a row fails, it ignores the float sums and multiplies in integers.
+// Long rows are therefore cut into pieces, and a piece's number of codes is called its depth. The
+// pieces are short enough that the rows of real models meet the bound. A kernel then adds the
+// pieces' sums as integers, and checks the bound for every row. If a row breaks the bound, the
+// kernel ignores that row's float sums and multiplies the row again in integers.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -18,8 +21,8 @@
 
 namespace spherepow::gpu {
 
-// Staging adds up the squares of a row of weights in spans of this many codes. Each piece of a
-// product starts where a span does.
+// While StageHalves copies a row of weights, it adds up the squared codes in each span of this many
+// codes. Each piece of a product starts where a span does.
 inline constexpr int kSpanDepth = 2048;
 
 // FloatSumsAreExact returns whether float32 sums are sure to be exact for every piece of a row, if
@@ -33,8 +36,8 @@ SP_HOST_DEVICE bool FloatSumsAreExact(int32_t row_squares, int32_t span_squares,
   return x * weights < int64_t{1} << 48;
 }
 
-// StageHalves does the staging jobs, whose targets must hold halves. It raises *span_squares to the
-// largest sum of squared codes in any span that it copies.
+// StageHalves copies weights as the jobs in `staging` say. The jobs' targets must hold float16
+// values. It raises *span_squares to the largest sum of squared codes in any span that it copies.
 cudaError_t StageHalves(const Staging& staging, int32_t* span_squares, cudaStream_t stream);
 
 // FloatSums holds cuBLASLt's sums for `count` of a product's columns, starting at column `first`.
@@ -49,8 +52,8 @@ struct FloatSums {
   const int32_t* span_squares;
 };
 
-// FinishHalfProduct applies the epilogue to the exact sums. For kHidden it also adds to
-// product.codes.squares.
+// FinishHalfProduct turns the exact sums into the product's results. For kHidden, it also adds the
+// squares of the resulting codes to product.codes.squares.
 cudaError_t FinishHalfProduct(ProductKind kind, const Product& product, const FloatSums& sums,
                               cudaStream_t stream);
 

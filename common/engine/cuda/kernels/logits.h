@@ -11,8 +11,8 @@
 
 namespace spherepow::gpu {
 
-// Both operands are *arranged*: widened to float32, cut into tiles of this many rows, and stored in
-// the order in which the product reads them.
+// Both operands must first be arranged. That means that they are converted to float32, cut into
+// tiles of this many rows, and stored in the order in which the product reads them.
 inline constexpr int kLogitTileRows = 64;
 
 inline int64_t ArrangedFloats(const Sizes& sizes, int64_t rows) {

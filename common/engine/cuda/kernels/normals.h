@@ -1,7 +1,9 @@
-// Streams of normals, decoded in parallel (spec §3).
+// Streams of normally distributed random numbers (normals), generated in parallel (spec §3).
 //
-// A stream's draws are cut into chunks, one for each thread. Indexing finds where each chunk's
-// first attempt starts and how many normals come before it; any range can then be written out.
+// A stream's generator gives random integers, called draws. An attempt to make one normal uses one
+// or more draws, and may fail. The draws are cut into chunks, one for each thread. IndexNormals
+// finds where each chunk's first attempt starts, and how many normals come before that chunk. After
+// that, any range of the normals can be written out.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -30,8 +32,8 @@ struct NormalIndex {
   int64_t* offsets;           // [stream_count, chunks], plus one entry at the end.
   std::byte* scan_space;
   size_t scan_bytes;
-  // This flag is set if the chunks do not join up, or hold too few normals. Either has a chance
-  // below 10^-40.
+  // This flag is set if a chunk's first attempt does not start where the previous chunk's last
+  // attempt ends, or if the chunks hold too few normals. Each case has a chance below 10^-40.
   int* failed;
 };
 
@@ -46,7 +48,8 @@ cudaError_t IndexNormals(const NormalIndex& index, cudaStream_t stream);
 // WriteInputs writes each stream as one nonce's input. `inputs` is [stream_count, length].
 cudaError_t WriteInputs(const NormalIndex& index, Half* inputs, cudaStream_t stream);
 
-// WritePoolCodes writes the weight pool's codes. The index must have one stream, the pool's.
+// WritePoolCodes writes the weight pool's codes. The pool's stream must be the only stream in
+// `index`.
 cudaError_t WritePoolCodes(const NormalIndex& index, int8_t* codes, cudaStream_t stream);
 
 // WritePoolValues writes `count` of that pool's float16 values, starting at place `first`.

@@ -1,4 +1,5 @@
-// The arguments of a layer's four matrix products, on any CUDA engine.
+// The arguments of a layer's four matrix products, on any CUDA engine. Before a product runs, its
+// weights are staged, which means copied from the pool into an aligned buffer.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -32,18 +33,20 @@ inline int ProductDepth(const Sizes& sizes, ProductKind kind) {
   return kind == ProductKind::kDown ? sizes.padded_hidden() : sizes.padded_dim();
 }
 
-// PlaceInGroup returns where an output's weights are staged within their column group. Tensor cores
-// give thread q of four the columns 8j + 2q and 8j + 2q + 1 of a group, for j in 0..3. Tiled
-// weights are reordered so that those columns are outputs 8q to 8q + 7. The thread can then store
-// them as one run.
+// A product's outputs come in column groups of 32. PlaceInGroup returns the place within its group
+// at which an output's row of weights is staged, if the weights are in CodeOrder::kTiled.
+//
+// Tensor cores spread a group's columns over four threads. The first thread gets columns 0, 1, 8,
+// 9, 16, 17, 24 and 25, for example. Staging puts outputs 0 to 7 in those places, and does likewise
+// for the other threads. So each thread gets eight neighbouring outputs, and stores them at once.
 SP_HOST_DEVICE int PlaceInGroup(int output) {
   return output % 8 / 2 * 8 + output / 8 * 2 + output % 2;
 }
 
-// A StagingJob copies a matrix from the pool, where it starts at any byte, into an aligned operand.
-// The rows are written in column groups, which start `group_stride` rows apart. Columns past
-// `width` are filled with other bytes of the pool. That is harmless, as they are multiplied only by
-// the zeros that pad the other operand.
+// A StagingJob copies a matrix from the pool into an aligned operand. In the pool, the matrix may
+// start at any byte. The rows are written in groups of kColumnGroup, and the groups start
+// `group_stride` rows apart. Columns past `width` are filled with other bytes of the pool. That is
+// harmless, as they are multiplied only by the zeros that pad the other operand.
 struct StagingJob {
   const int8_t* source;
   CodeMatrix target;
@@ -84,8 +87,8 @@ struct Product {
 // StageWeights does the staging jobs in a separate kernel.
 cudaError_t StageWeights(const Staging& staging, cudaStream_t stream);
 
-// FinishProduct applies the epilogue to `sums`. They are row-major [rows, count], and hold the
-// product's columns from `first` on.
+// FinishProduct turns integer sums into the product's results. `sums` is row-major [rows, count],
+// and holds the product's columns from `first` on.
 cudaError_t FinishProduct(ProductKind kind, const Product& product, const int32_t* sums, int first,
                           int count, cudaStream_t stream);
 

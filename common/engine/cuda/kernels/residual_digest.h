@@ -11,7 +11,7 @@ namespace spherepow::gpu {
 struct ResidualDigestArguments {
   int nonces;
   HalfRows residual;         // [nonces · seq_len, padded_dim]
-  Digest* position_digests;  // The room for [nonces · seq_len].
+  Digest* position_digests;  // Room for [nonces · seq_len].
   Digest* residual_digests;  // [nonces]
 };
 

@@ -11,11 +11,12 @@ namespace spherepow::gpu {
 struct RowArguments {
   HalfRows values;
   int rows;
-  // The norm's gain has padded_dim values. If it is null, the rows are quantised without a norm.
+  // The norm's gain has padded_dim values. If `gain` is null, the rows are quantised without a
+  // norm.
   const Half* gain;
   CodeMatrix codes;
-  // The kernel writes each row's scales here. `gate` gets the row's product scale. The other two
-  // are set only if there is a gain.
+  // The kernel writes each row's scales here. The member `gate` gets the scale for the row's next
+  // matrix product. The other two members are set only if there is a gain.
   FeedForwardScales* scales;
 };
 

@@ -1,5 +1,6 @@
-// These kernels do the work of NonceSeeds for a whole batch (protocol §4, §8). For a small shape,
-// one core of the host would take longer to seed a nonce than the GPU takes to compute it.
+// These kernels seed the random generators of a whole batch, as NonceSeeds does for one nonce
+// (protocol §4, §8). For a small shape, one core of the host would take longer to seed a nonce than
+// the GPU takes to run that nonce's forward pass.
 #pragma once
 
 #include <cuda_runtime_api.h>

@@ -1,4 +1,5 @@
-// The device code that stages weights (see StagingJob). Any warps that have time can run it.
+// The device code that stages weights, which means copying them from the pool into an aligned
+// buffer (see StagingJob). Any idle warps can run this code.
 #pragma once
 
 #include "common/engine/cuda/device_math.cuh"
@@ -22,7 +23,7 @@ __device__ __forceinline__ uint4 ShiftBytes(uint4 low, uint4 high, unsigned shif
 }
 
 // StageShare does one warp's share of the staging. This warp is number `warp` out of `warps`. Each
-// thread keeps kInFlight pieces of 16 bytes under way.
+// thread loads kInFlight pieces of 16 bytes before it stores any of them.
 template <int kInFlight>
 __device__ __forceinline__ void StageShare(const Staging& staging, int warp, int warps) {
   const int lane = threadIdx.x % kWarpSize;
