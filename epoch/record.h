@@ -10,7 +10,7 @@
 
 namespace spherepow::epoch {
 
-// An Epoch is a window in which all participants have the same threshold.
+// An Epoch is a window in which all participants have the same threshold, `r_target`.
 struct Epoch : fleet::Window {
   double r_target = 0;
   double next_r_target = 0;
@@ -27,8 +27,8 @@ struct Record {
   std::string signature = {};  // The signature of SignedText.
 };
 
-// SignedText returns the record's JSON without its signature. Its exact bytes are part of the
-// format.
+// SignedText returns the record's JSON without its signature. The exact bytes of this text are part
+// of the file format.
 std::string SignedText(const Record& record);
 std::string RecordText(const Record& record);
 

@@ -10,11 +10,12 @@
 
 namespace spherepow::epoch {
 
-// These functions report the terms, which are the same for every epoch of a record.
+// These functions report the terms, which are the settings that all epochs of a record share.
 JsonObject TermsToJson(const Record& record);
 std::string DescribeTerms(const fleet::Terms& terms);
 
-// MilestoneToJson reports that an epoch has reached a milestone. The first epoch's `number` is 1.
+// MilestoneToJson reports that an epoch has reached a milestone, such as the close of its window.
+// The first epoch's `number` is 1.
 JsonObject MilestoneToJson(fleet::Milestone milestone, size_t number, const Epoch& epoch);
 
 // These functions report the result of record.epochs[index]. The record must pass CheckRecord.

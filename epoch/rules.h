@@ -1,5 +1,5 @@
-// How one epoch follows from another (docs/epoch.md). A run decides by these rules and a replay
-// checks by them, so their results are part of the record's format.
+// How one epoch follows from another (docs/epoch.md). A run and a replay both apply these rules, so
+// changing a rule changes the record's format.
 #pragma once
 
 #include <cstdint>
@@ -15,14 +15,14 @@ int64_t TotalWeight(const Epoch& epoch);
 // NextTargetAfter returns the threshold for the epoch after `epoch`. `before` is the epoch before
 // `epoch`, or null if there is none.
 //
-// Usually the threshold follows the adaptive rule. It stays as it is when the true count of proofs
-// is unknown: when a participant is unverified, a prover was down, or the window was paused or cut
-// short.
+// Usually the threshold adapts, so that the next epoch should have record.wanted_proofs proofs. But
+// the threshold stays unchanged if the true count of proofs is unknown. The count is unknown if a
+// participant is unverified, a prover was down, or the window was paused or cut short.
 //
-// In two such cases the threshold moves all the same. First, it is lowered if the proofs that did
-// arrive are already too many. Second, when a prover is down while others work undisturbed, the
-// threshold stays for one epoch only, and then adapts. Otherwise one absent prover could freeze it
-// for ever.
+// There are two exceptions, in which the threshold moves although the count is unknown. First, the
+// threshold is lowered if the proofs that did arrive are already too many. Second, when a prover is
+// down while others work undisturbed, the threshold stays for one epoch only, and then adapts.
+// Otherwise one absent prover could freeze the threshold for ever.
 absl::StatusOr<double> NextTargetAfter(const Record& record, const Epoch& epoch,
                                        const Epoch* before);
 

@@ -16,7 +16,7 @@ namespace spherepow::epoch {
 
 inline constexpr fleet::ListingRules kListingRules = {.own_key = "count"};
 
-// A count of 2,500 proofs has a standard deviation of 2%.
+// With this many proofs, a participant's weight varies by chance by 2% (one standard deviation).
 inline constexpr int64_t kProofsForSteadyWeight = 2500;
 
 constexpr int64_t DefaultWantedProofs(int64_t participants) {
@@ -32,7 +32,8 @@ struct Plan : fleet::WindowPlan {
   std::vector<std::string> block_hashes = {};
   // How many nonces each prover checks. If it is not set, provers search for the whole window.
   std::optional<int64_t> count = {};
-  // Each participant's own count, which overrides `count`. 0 means that the participant has none.
+  // One number of nonces for each participant, which overrides `count`. An element of 0 overrides
+  // nothing.
   std::vector<int64_t> own_counts = {};
 };
 
@@ -44,8 +45,8 @@ struct Observer {
   std::function<void(const Record&)> decided = [](const Record&) {};
 };
 
-// OwnCounts returns the count that a fleet file gives each participant, or 0 where it gives none. A
-// bad count is InvalidArgument, which names it.
+// OwnCounts returns each participant's "count" (a number of nonces) from a fleet file, or 0 where
+// the file has none. For a bad count, the error is InvalidArgument and names that count.
 absl::StatusOr<std::vector<int64_t>> OwnCounts(const fleet::Listing& listing);
 
 // ExpectedSamples returns how many proofs the samples of the plan's first epoch should have in all.
@@ -53,7 +54,7 @@ double ExpectedSamples(const Plan& plan, const fleet::Fleet& fleet);
 
 struct Run {
   Record record;
-  bool met_mistaken_address = false;  // Whether an address led to another entry's prover.
+  bool met_mistaken_address = false;  // Whether two listed addresses led to the same prover.
 };
 
 // RunEpochs runs the plan's epochs, and signs their record. It keeps `file` up to date, unless

@@ -1,6 +1,6 @@
 // Attendance measures how long a prover was down during a window, and for how long we may have
-// missed its work. All blame for lost time rests on these two figures. Times count from the
-// window's opening.
+// missed its work. All blame for lost time rests on these two figures. Times are measured from the
+// moment when the window opened. "We" means the driver.
 #pragma once
 
 #include <optional>
@@ -29,8 +29,8 @@ class Stretches {
 // host too slow.
 class Attendance {
  public:
-  // Hear notes any message from the prover. A long silence before the message is in doubt: the
-  // prover may have been frozen, or we may have been paused.
+  // Hear notes any message from the prover. If a long silence came before the message, that time is
+  // in doubt: the prover may have been frozen, or we may have been paused.
   void Hear(absl::Duration at);
 
   // Accept notes that the prover has accepted its round. The time before that is in doubt.
@@ -44,8 +44,8 @@ class Attendance {
   void NoteRoundTrip(absl::Duration time);
 
   // DoubtUntil notes that the prover is not searching now, for example because it is loading or
-  // cannot be reached. Its unfinished batches may be lost, so the time spent on them is in doubt
-  // too.
+  // cannot be reached. The time up to `now` is in doubt. So is the earlier time spent on unfinished
+  // batches, because those batches may be lost.
   void DoubtUntil(absl::Duration now);
 
   // An outage lasts from the first BeginOutage to the next EndOutage.
@@ -67,8 +67,9 @@ class Attendance {
   std::optional<absl::Duration> down_since_;
   absl::Duration last_heard_;
   absl::Duration last_proof_;
-  // `longest_batch_` is the longest wait so far for a new proof. All devices start together, so no
-  // batch that we received can have taken longer than this.
+  // `longest_batch_` is the longest wait so far for a new proof. It serves as an upper limit on how
+  // long one batch takes. That limit holds for every batch received so far, because all of a
+  // prover's devices start together.
   absl::Duration longest_batch_;
   absl::Duration longest_round_trip_;
   Stretches down_;

@@ -9,9 +9,9 @@
 
 namespace spherepow::fleet {
 
-// CollectVotes returns votes[request][verifier]. It stops waiting for a verifier once that
-// verifier's vote cannot change the majority. If a verifier fails, its vote is kUnverified. That is
-// never an error.
+// CollectVotes sends each request to every verifier of `panel`, and returns
+// votes[request][verifier]. It stops waiting for a verifier once that verifier's vote cannot change
+// the majority. If a verifier fails, its vote is kUnverified, and CollectVotes carries on.
 std::vector<std::vector<Vote>> CollectVotes(std::span<const VerifyRequest> requests,
                                             const Panel& panel, const Timing& timing);
 

@@ -16,8 +16,8 @@ namespace spherepow::fleet {
 // New evidence is written in this format. Every earlier format can still be read.
 inline constexpr int64_t kEvidenceFormat = 3;
 
-// A verifier's weight is at most this. With this limit, even twice the sum of all the weights in a
-// file fits an int64_t.
+// The largest weight that a verifier may have. The limit ensures that the sum of all weights in a
+// file fits an int64_t, even when doubled.
 inline constexpr int64_t kMaxVerifierWeight = 1'000'000'000'000;
 
 // A record writes times in this format, in UTC.
@@ -36,8 +36,8 @@ const char* OutcomeName(Outcome outcome);
 struct Voter {
   std::string address;
   int64_t weight = 1;
-  // How many samples this verifier is sent at a time. The default keeps one replica busy, and is
-  // far fewer than its queue holds.
+  // How many samples this verifier is sent at a time. The default is enough to keep one verifier
+  // process busy, and far too few to fill that process's queue.
   int64_t calls = 4;
 };
 
@@ -47,8 +47,8 @@ struct Terms {
   Profile profile = Profile::kSealed;
   std::string arithmetic = kArithmeticId;
   int64_t sample_size = kDefaultSampleSize;
-  double seconds = 0;  // The longest that a window stays open. Format 1 lacks it.
-  // Proofs may still arrive for this long after the window has closed. Format 1 lacks it.
+  double seconds = 0;  // The longest that a window stays open. Not stored in format 1.
+  // Proofs may still arrive for this long after the window has closed. Not stored in format 1.
   double grace_seconds = 0;
   std::vector<Voter> verifiers = {};
   int64_t format = kEvidenceFormat;
@@ -58,7 +58,7 @@ struct Vote {
   Outcome verdict = Outcome::kNone;
   int64_t invalid = 0;         // How many proofs of the sample are invalid.
   std::string problem = {};    // Why the verifier could not verify. Safe to print.
-  int64_t invalid_nonce = -1;  // The first invalid proof's nonce. Format 1 lacks it.
+  int64_t invalid_nonce = -1;  // The first invalid proof's nonce. Not stored in format 1.
 };
 
 // An Entry is one participant's part in one window. Hashes and signatures are in hexadecimal.
@@ -75,17 +75,19 @@ struct Entry {
   // These members are known when the window has closed.
   //
   // `proofs` is sorted by nonce, with each nonce once. It usually holds every proof that counted.
-  // For a fraud that sent a flood of proofs, it holds only the sample (see KeepsOnlyItsSample).
+  // If the participant was judged a fraud and sent a flood of proofs, `proofs` holds only the
+  // sample (see KeepsOnlyItsSample).
   std::vector<Proof> proofs = {};
   int64_t delivered = 0;  // How many proofs counted. `digest` is the hash of these proofs.
   std::string digest = {};
-  int64_t repeats = 0;       // How many proofs were sent a second time.
-  int64_t dropped = 0;       // How many proofs were refused (see ProofFilter).
-  double seconds = 0;        // The time that the participant had for its work, on our clock.
-  double down_seconds = 0;   // The total downtime of the prover that was down longest.
-  std::string problem = {};  // The first trouble with one of its provers. Safe to print.
+  int64_t repeats = 0;      // How many proofs were sent a second time.
+  int64_t dropped = 0;      // How many proofs were refused (see ProofFilter).
+  double seconds = 0;       // The time that the participant had for its work, on our clock.
+  double down_seconds = 0;  // The total downtime of the prover that was down longest.
+  // The first trouble with any of the participant's provers. Safe to print.
+  std::string problem = {};
   // `late_proofs` and `doubt_seconds` affect only the upper end of the rate's interval. Formats 1
-  // and 2 lack them, and `prover_ids` too.
+  // and 2 store neither these two members nor `prover_ids`.
   //
   // `late_proofs` counts the proofs that came after the grace period. It also includes an estimate
   // of the proofs that were lost when the provers were stopped.
@@ -93,7 +95,7 @@ struct Entry {
   // `doubt_seconds` is how long we may have missed a prover's work (attendance.h). With several
   // provers, it is the longest such time.
   double doubt_seconds = 0;
-  std::vector<std::string> prover_ids = {};  // The ids that its provers showed.
+  std::vector<std::string> prover_ids = {};  // The ids that the participant's provers reported.
 
   // These members are known after the verifiers have voted.
   std::string seed = {};
@@ -110,7 +112,7 @@ struct Window {
   int64_t block_height = 0;
   std::vector<Entry> entries = {};  // One for each participant, in the fleet's order.
   std::string start_time = {};
-  // `start_skew_seconds` is the time between the first and the last prover accepting the round.
+  // `start_skew_seconds` is how much later the last prover accepted the round than the first did.
   double start_skew_seconds = 0;
   double window_seconds = 0;  // How long the window was open.
   // Formats 1 and 2 lack the remaining members.

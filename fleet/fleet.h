@@ -20,8 +20,8 @@ struct Setup;
 }  // namespace ssh
 
 // A Link is the connection to one prover. It owns whatever keeps that connection open (`way`), such
-// as a server in this process or a login over SSH. Its address is the one that the user knows the
-// prover by. Use a Link from one thread only.
+// as a server in this process or a login over SSH. The Link's address is the prover's address as
+// the user wrote it. Use a Link from one thread only.
 class Link {
  public:
   Link(std::string address, std::shared_ptr<ProverApi> prover, std::shared_ptr<void> way = {})
@@ -39,9 +39,9 @@ class Link {
   // The dialer is null unless the link goes over SSH.
   ssh::Dialer* dialer() const { return dialer_.get(); }
 
-  // `trouble` is OK unless the link goes over SSH and has no prover now. It then says why, in words
-  // that are safe to print. FailedPrecondition means that we cannot log in or run there, though the
-  // host itself may be healthy.
+  // `trouble` says why a link over SSH has no running prover now, in words that are safe to print.
+  // For every other link it is OK. FailedPrecondition means that we cannot log in or run there,
+  // though the host itself may be healthy.
   absl::Status trouble() const;
 
   const std::string& address() const { return address_; }
@@ -50,9 +50,10 @@ class Link {
   // `id` returns the id that the prover last reported, or an empty string.
   const std::string& id() const { return id_; }
 
-  // Admit is a ProverCheck: it accepts a prover whose id has not changed. A stale host name can
-  // lead to somebody else's machine, so Admit refuses a new id once. That makes the caller look the
-  // name up again. What one prover says never affects another prover's link.
+  // Admit checks that the same prover still answers on this link, and serves as a ProverCheck. If
+  // the prover's id has changed, the host name may now lead to somebody else's machine. Admit then
+  // fails once, so that the caller looks the name up again. The next call accepts any id. What one
+  // prover says never affects another prover's link.
   absl::Status Admit(const ProverStatus& found);
 
  private:
@@ -68,7 +69,7 @@ struct Participant {
   std::vector<std::shared_ptr<Link>> links;  // One link for each of the participant's provers.
 };
 
-// A Panel is the verifiers that vote. They may be remote, or in this process.
+// A Panel is the group of verifiers that vote. They may be remote, or in this process.
 struct Panel {
   void Add(Voter voter, std::shared_ptr<VerifierApi> client) {
     voters.push_back(std::move(voter));

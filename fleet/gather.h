@@ -8,14 +8,15 @@
 
 namespace spherepow::fleet {
 
-// Assign returns one assignment for each of the fleet's provers, in order. A participant's nonces
-// are divided among its provers. Together, those provers may deliver at most `max_proofs` proofs.
+// Assign returns one Assignment for each of the fleet's provers, in order. An Assignment says what
+// a prover is asked to do, and later what it did. A participant's nonces are divided among its
+// provers. Together, those provers may deliver at most `max_proofs` proofs.
 std::vector<Assignment> Assign(const Terms& terms, const Window& window, const Fleet& fleet,
                                int64_t max_proofs);
 
 // GatherProofs runs the window, fills in the assignments, and returns how long the window was open.
-// A prover's fault is noted in its assignment, and is never an error. An interruption cuts the
-// schedule short.
+// A prover's fault is noted in its assignment, and is never an error. If the user interrupts, the
+// window closes early.
 absl::Duration GatherProofs(std::span<Assignment> assignments, Schedule& schedule,
                             const Timing& timing);
 

@@ -15,8 +15,8 @@ namespace spherepow::fleet {
 struct Listing {
   struct Prover {
     std::string address;  // HOST:PORT, or ssh://[USER@]HOST[:PORT].
-    // `server_name` is the name expected in the prover's TLS certificate. If it is set, it
-    // overrides the name that the command was given.
+    // `server_name` is the name expected in the prover's TLS certificate. If it is not empty, it
+    // overrides the name given on the command line.
     std::string server_name = {};
   };
   struct Participant {
@@ -36,11 +36,12 @@ struct Listing {
 
 // ListingRules say how a command reads a fleet file.
 struct ListingRules {
-  // `own_key` is an extra key of a participant, such as "count". The command interprets its value.
+  // `own_key` is one extra JSON key that this command allows in a participant's entry, such as
+  // "count". The command itself interprets that key's value.
   std::string_view own_key;
   bool needs_names = true;  // If false, a participant's default name is its first address.
   // If `strict` is false, an unknown key gives a warning, and so does a null value for `own_key`.
-  // If it is true, both are errors.
+  // If `strict` is true, both are errors.
   bool strict = false;
 };
 

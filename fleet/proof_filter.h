@@ -20,7 +20,8 @@ namespace spherepow::fleet {
 inline constexpr size_t kMostDevices = 64;
 
 struct ProofFilter {
-  // The first three members are what the prover was asked for. Nothing that it says changes them.
+  // The first three members are what the prover was asked for. Nothing that the prover says changes
+  // them.
   double r_target = 0;
   std::string arithmetic = {};
   NonceSplit split = {};
@@ -28,7 +29,8 @@ struct ProofFilter {
   // memory that a flood of proofs can take.
   std::shared_ptr<int64_t> room = {};
 
-  // `proofs` maps each nonce to the distance of its first admissible claim.
+  // `proofs` maps each nonce to the distance in its first admissible claim. A claim is admissible
+  // if its nonce and its distance are in range.
   absl::btree_map<int64_t, double> proofs = {};
   int64_t repeats = 0;
   int64_t dropped = 0;
@@ -40,7 +42,8 @@ struct ProofFilter {
   // `proofs` has been cleared.
   std::array<int64_t, kMostDevices> device_proofs = {};  // How many proofs each device found.
   std::array<int64_t, kMostDevices> device_late = {};    // How many of `late` each device found.
-  // `later_devices` maps each nonce to the device that found it. Nonces of device 0 are left out.
+  // `later_devices` maps each nonce to the device that found it. Nonces that device 0 found are
+  // left out.
   absl::btree_map<int64_t, uint8_t> later_devices = {};
 
   // Add keeps or drops each claim. devices[i] is the device that found claims[i]. If `devices` is

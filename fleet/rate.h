@@ -31,9 +31,9 @@ struct Count {
 
 // Leeway raises the upper end of a rate's interval in a burn-in. The default leaves it unchanged.
 struct Leeway {
-  // `tries` is the number of windows in which the same host is tested. Each is a chance to fail by
-  // bad luck, so the upper end is raised. The chance that it falls under the true rate in any of
-  // the windows then stays at most 1 in 40.
+  // `tries` is the number of windows in which the same host is tested. Each window is another
+  // chance for the host to fail by bad luck, so the upper end is raised. Over all the windows
+  // together, there is then at most a 1 in 40 chance that an upper end is below the true rate.
   int64_t tries = 1;
   // `rechecked` is true if the prover was asked to compute each proof twice. The upper end then
   // includes that extra work.
@@ -46,9 +46,10 @@ double UpperEnd(const Count& count);
 
 // RateOf returns a participant's rate. The entry must pass CheckWindow.
 //
-// The lower end exceeds the true rate at most once in 40 times. That holds whenever the prover
-// chooses to stop, and however many fake proofs it adds. The upper end counts the late proofs too,
-// and leaves out Entry::doubt_seconds. It is infinite if that leaves no time.
+// The lower end exceeds the true rate at most once in 40 times. That holds no matter when the
+// prover chooses to stop, or how many fake proofs it adds. For the upper end, late proofs are
+// counted too, and Entry::doubt_seconds is subtracted from the time. If no time remains, the upper
+// end is infinite.
 //
 // An entry that is unverified or has no proofs gets only an upper end. For fraud, all three figures
 // are 0.
@@ -60,9 +61,11 @@ ProvenRate RateOf(const Terms& terms, const Window& window, const Entry& entry, 
 ProvenRate ShareOf(const Terms& terms, const Window& window, const Entry& entry, int64_t proofs,
                    int64_t late_proofs, Leeway leeway = {});
 
-// ScoreInterval returns the rate as records of format 1 compute it. It is the score interval for
-// the unknown number of trials of a binomial distribution. Unlike RateOf, it allows neither for a
-// prover that chooses when to stop nor for fake proofs. All three figures are 0 if `weight` is 0.
+// ScoreInterval returns the rate as records of format 1 compute it. It treats `weight`, the number
+// of proofs, as the successes of a binomial distribution. It then estimates the number of trials
+// (nonces) with the statistical method called the score interval. Unlike RateOf, it does not allow
+// for fake proofs, or for a prover that chooses when to stop. All three figures are 0 if `weight`
+// is 0.
 ProvenRate ScoreInterval(int64_t weight, double pass_rate, double seconds);
 
 // IsPlausibleCount returns false if `proofs` is too few to have come from `nonces` nonces. It

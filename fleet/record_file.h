@@ -17,7 +17,7 @@ namespace spherepow::fleet {
 constexpr int64_t RoomForEntry(int64_t proofs) { return 4000 + 22 * proofs; }
 
 // WithTime adds the current time to a path, in UTC: "audit.json" becomes
-// "audit-20270131-235959.123.json". The path of a pipe or a device is returned unchanged.
+// "audit-20270131-235959.123.json". The path of a pipe or a device file is returned unchanged.
 std::string WithTime(const std::string& path);
 
 // SaveAndPrint runs `save` and then `print`, so that trouble in one cannot prevent the other. If
@@ -29,8 +29,7 @@ absl::Status SaveAndPrint(const std::function<absl::Status()>& save,
 
 class RecordFile {
  public:
-  // Create refuses a path that cannot be written, or at which there is already a file with
-  // contents.
+  // Create fails if `path` cannot be written, or if a non-empty file is already there.
   static absl::StatusOr<RecordFile> Create(const std::string& path);
 
   // Reserve holds `bytes` of disk space until the next Save. Call it before starting the work that
@@ -42,7 +41,8 @@ class RecordFile {
   absl::Status Save(std::string_view text);
 
   // Checkpoint saves a record that is still growing, and then reserves space for the next version.
-  // It does nothing for a pipe or a device, which must receive only the final record.
+  // It does nothing if the path is a pipe or a device file, because those must receive only the
+  // final record.
   absl::Status Checkpoint(std::string_view text);
 
   const std::string& path() const { return path_; }

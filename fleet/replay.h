@@ -20,8 +20,8 @@ struct Requirement {
 // CheckAll returns OK if every requirement holds. If not, it reports the first that does not.
 absl::Status CheckAll(std::initializer_list<Requirement> requirements);
 
-// At puts a place, such as "epoch 2", before a failed check's message. It also changes any error
-// code except Unavailable to DataLoss.
+// The function At prefixes a failed check's message with `place`, such as "epoch 2". It also
+// changes the error code to DataLoss, unless the code is Unavailable.
 absl::Status At(std::string_view place, const absl::Status& status);
 
 // IsFreshSeed returns whether the text has the form that FreshSeed produces.
@@ -43,12 +43,13 @@ absl::Status CheckWindow(const Terms& terms, const Window& window, const PublicK
 
 using VerifyFunction = std::function<absl::StatusOr<Verdict>(const VerifyRequest&)>;
 
-// CheckVerdicts runs `verify` on each sample that got a verdict, and compares the two verdicts. The
-// window must pass CheckWindow. It returns Unavailable if `verify` gives no verdict.
+// CheckVerdicts runs `verify` on each sample that got a verdict, and compares the new verdict with
+// the recorded one. The window must pass CheckWindow. The error is Unavailable if `verify` gives no
+// verdict.
 //
-// A sample with more than `sample_size` proofs is checked only in part. Of an honest sample,
-// `sample_size` proofs are picked at random. Of a fraud's sample, the proof that was found invalid
-// is checked.
+// A sample with more than `sample_size` proofs is checked only in part. If the recorded verdict is
+// honest, `sample_size` of the proofs are picked at random. If the verdict is fraud, the proof that
+// was found invalid is checked.
 absl::Status CheckVerdicts(const Terms& terms, const Window& window, const VerifyFunction& verify,
                            int64_t sample_size = kMaxProofs);
 

@@ -1,5 +1,6 @@
 // These rules derive a window's commitments, samples, verdicts and weights (docs/epoch.md). A run
-// and a replay both apply them, so changing a rule changes the record's format.
+// and a replay both apply these rules, so changing a rule changes the record's format. An entry is
+// one participant's part in one window.
 #pragma once
 
 #include <cstdint>
@@ -36,24 +37,24 @@ VerifyRequest SampleRequest(const Terms& terms, const Window& window, const Entr
 Outcome Majority(std::span<const Vote> votes, std::span<const Voter> verifiers);
 
 // KeepsOnlyItsSample is true for a participant that was judged a fraud and sent a flood of proofs.
-// The record then keeps only its sample, so that fake proofs cannot fill the record. The price is
-// that a replay cannot check that sample against the published digest. This applies from format 3
-// on.
+// The record then keeps only that participant's sample, so that fake proofs cannot fill the record.
+// The price is that a replay cannot check that sample against the published digest.
+// KeepsOnlyItsSample is always false for records of formats 1 and 2.
 bool KeepsOnlyItsSample(const Terms& terms, const Entry& entry);
 
 // WeightOf returns the number of the entry's proofs if its verdict is honest, and otherwise 0.
 int64_t WeightOf(const Entry& entry);
 
 // A Duplicate is a value that should be unique but appears more than once, such as a prover's id or
-// a GPU's UUID.
+// a GPU's UUID. Each value belongs to an owner, such as a host.
 struct Duplicate {
   std::string value;
-  // `other` is the index of another owner that has the value. If only one owner repeats the value,
-  // it is that owner's index.
+  // `other` is usually the index of a second owner that has the same value. If the value appears
+  // twice in one owner's list and in no other list, `other` is that owner's own index.
   size_t other = 0;
 };
-// FindDuplicates takes one list of values for each owner, such as a host, and returns each owner's
-// duplicates. It ignores empty values.
+// FindDuplicates takes one list of values for each owner, and returns one list of duplicates for
+// each owner. It ignores empty strings.
 std::vector<std::vector<Duplicate>> FindDuplicates(
     std::span<const std::vector<std::string>> values);
 

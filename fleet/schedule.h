@@ -12,7 +12,8 @@
 
 namespace spherepow::fleet {
 
-// All times in a Schedule count from the window's opening. Use it from one thread only.
+// All times in a Schedule are measured from the moment when the window opened. Use a Schedule from
+// one thread only.
 class Schedule {
  public:
   // The constructor opens the window.

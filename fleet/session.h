@@ -13,8 +13,8 @@
 
 namespace spherepow::fleet {
 
-// An Assignment holds what a prover is asked to do, and what it then did. Times count from the
-// window's opening.
+// An Assignment holds what a prover is asked to do, and what it then did. Times are measured from
+// the moment when the window opened.
 struct Assignment {
   Link* link = nullptr;
   // `participant` is the index of the prover's participant. Every participant has at least one
@@ -31,9 +31,9 @@ struct Assignment {
   absl::Duration down = {};        // How long the prover was down during the window.
   // `doubt` is how long we may have missed the prover's work (attendance.h).
   absl::Duration doubt = {};
-  bool displaced = false;  // Whether another client stopped or replaced its round.
-  // `mistaken` is true if that other client was this same run, because two listed addresses lead to
-  // one prover.
+  bool displaced = false;  // Whether another client stopped or replaced the prover's round.
+  // `mistaken` is true if this run itself displaced the round. That happens when two listed
+  // addresses lead to the same prover.
   bool mistaken = false;
   std::string problem = {};  // Why the prover may not have delivered everything. Safe to print.
   ProverStatus said = {};    // The last status that the prover gave while the window was open.
@@ -56,8 +56,8 @@ class Session {
   // Close makes later calls of Advance stop the round and collect its last proofs.
   void Close() { closed_ = true; }
 
-  // IsAwaited returns whether the window is still waiting for this prover. Before Close, it waits
-  // for the prover to search. After Close, it waits for the prover to stop.
+  // IsAwaited returns whether the window is still waiting for this prover. Before Close, the window
+  // waits for the prover to search. After Close, the window waits for the prover to stop.
   bool IsAwaited() const;
   bool is_down() const { return attendance_.down_since().has_value(); }
 

@@ -1,8 +1,9 @@
 // These templates read and write signed files. Each struct lists its fields once, and reading,
 // writing and signing all use that list, so no field can go unsigned.
 //
-// The list is a function ForEachField(object, visit) in the struct's namespace. It calls visit(key,
-// member) for each member. It may look at visit.format to skip members that an older format lacks.
+// The list is a function ForEachField(object, visit) in the struct's namespace. That function calls
+// visit(key, member) for each member. The function may look at visit.format to skip members that an
+// older format lacks.
 #pragma once
 
 #include <algorithm>
@@ -55,14 +56,14 @@ struct FieldWriter {
     if (value) (*this)(key, *value);
   }
 
-  // A limit is a number that may be infinite, which is stored as null.
+  // A limit is a number that may be infinite. Infinity is stored as null.
   void Limit(const char* key, double value) { json.Add(key, value); }
 
   // A fixed field has the same value in every file of its format, so the struct needs no member for
   // it.
   void Fixed(const char* key, const auto& value) { json.Add(key, value); }
 
-  // A derived member is not stored in this format. The reader sets it to `value`.
+  // A derived member is one that the file's format does not store. The reader sets it to `value`.
   void Derived(const auto& /*member*/, const auto& /*value*/) {}
 
   int64_t format = 0;

@@ -32,14 +32,15 @@ struct Activity {
 inline constexpr absl::Duration kProgressInterval = absl::Milliseconds(250);
 
 // DefaultGrace returns the grace period: the extra time for proofs to arrive after a window has
-// closed. A prover could go on working in that time, so it is at most 5% of the window.
+// closed. A prover could go on working in that time, so the grace period is at most 5% of the
+// window.
 inline absl::Duration DefaultGrace(absl::Duration window) {
   return std::min(window / 20, absl::Seconds(5));
 }
 
-// RoundDuration returns the duration to ask of a prover, for a round that we need for `needed`. The
-// prover then ends the round by itself if we never stop it. If `needed` is over a year, the round
-// gets no limit.
+// RoundDuration returns the time limit to give a prover whose round must run for the time `needed`.
+// With that limit, the prover ends the round by itself if we never send a stop. If `needed` is over
+// a year, the round gets no limit.
 inline std::optional<absl::Duration> RoundDuration(absl::Duration needed) {
   if (needed > absl::Hours(24 * 365)) return std::nullopt;
   return needed + absl::Seconds(1);
@@ -48,13 +49,13 @@ inline std::optional<absl::Duration> RoundDuration(absl::Duration needed) {
 struct Timing {
   // How long a warm-up may take.
   absl::Duration warm_up = absl::Minutes(1);
-  // How long the window stays open. It closes sooner if no prover is left to wait for.
+  // How long the window stays open. The window closes sooner if no prover is left to wait for.
   absl::Duration window = absl::Minutes(5);
   // How long a prover may still deliver its proofs after the window has closed.
   absl::Duration grace = DefaultGrace(window);
   // How long to wait for a prover or a verifier that is down, once nothing else is left to do.
   // There is one exception. If a prover has accepted a round that has no limit on its nonces, we
-  // wait for it until the window closes.
+  // wait for that prover until the window closes.
   absl::Duration patience = absl::Seconds(10);
   // How long all verdicts of a window may take.
   absl::Duration verify_timeout = absl::Minutes(10);

@@ -1,5 +1,5 @@
-// Turns shares a window's one thread fairly between the participants, however much their provers
-// send.
+// One thread reads the messages of all provers in a window. The class Turns shares that thread
+// fairly between the participants, however much their provers send.
 #pragma once
 
 #include <cstddef>
@@ -12,18 +12,18 @@
 
 namespace spherepow::fleet {
 
-// In each tick, participants take turns. A turn ends when the participant's provers have nothing
-// more to handle, or after kPollInterval. A participant that uses up its turn joins a queue, and
-// each tick serves only one participant from that queue. So a quiet participant is served in every
-// tick, and the busy ones get equal turns.
+// In each tick (one call of Tick), participants take turns. A turn ends when the participant's
+// provers have nothing more to handle, or after kPollInterval. A participant whose turn lasts the
+// whole kPollInterval joins a queue, and each tick serves only one participant from that queue. So
+// a quiet participant is served in every tick, and the busy ones get equal turns.
 class Turns {
  public:
   // participants[i] is the index of the participant that prover i belongs to.
   Turns(std::span<const size_t> participants, Clock& clock);
 
   // Tick gives out one set of turns. `attend` must do one step for a prover, and return whether
-  // more may be waiting. If the turns take less than kPollInterval, Tick sleeps for the rest of
-  // that time.
+  // that prover may have more messages waiting. If the turns take less than kPollInterval, Tick
+  // sleeps for the rest of that time.
   void Tick(const std::function<bool(size_t prover)>& attend);
 
  private:

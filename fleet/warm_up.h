@@ -13,14 +13,14 @@ struct WarmUpResult {
   double said_rate = 0;      // The total rate that its provers report, in nonces a second, or 0.
   absl::Duration time = {};  // How long we waited for its slowest prover.
   bool late = false;         // Whether a prover answered, but was not ready in time.
-  absl::Duration round_trip = {};       // The time that its farthest prover needs to answer a call.
+  absl::Duration round_trip = {};  // The longest that any of its provers needs to answer a call.
   std::vector<ProverStatus> said = {};  // What each of its provers last said of itself.
 };
 
 // WarmUp makes each prover load the model of the window's block hash. The prover searches with a
-// dummy public key until each of its devices has done a batch. It then keeps the model and waits.
-// WarmUp returns when all provers are ready, or when timing.warm_up has passed. After an
-// interruption it stops the provers.
+// dummy public key until each of its devices has done a batch. The prover then keeps the model and
+// waits. WarmUp returns when all provers are ready, or when timing.warm_up has passed. If the user
+// interrupts, WarmUp stops the provers.
 //
 // The provers learn the block hash early, so the window's real public keys must stay secret until
 // the window opens.

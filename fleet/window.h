@@ -21,7 +21,8 @@ struct WindowPlan {
   int64_t sample_size = kDefaultSampleSize;
   int64_t max_proofs = kMaxProofs;  // The most proofs that we accept from one participant.
   Timing timing = {};
-  // `own_max_proofs` is empty, or has a limit for each participant that replaces max_proofs.
+  // If `own_max_proofs` is not empty, it has one limit for each participant. These limits replace
+  // max_proofs.
   std::vector<int64_t> own_max_proofs = {};
   bool recheck = false;  // Whether the provers are to compute each proof twice before they send it.
 };
@@ -32,17 +33,18 @@ enum class Milestone {
   kClosed,     // The digests of the proofs are final. No seed has been revealed yet.
 };
 
-// TermsOf returns the terms that a record states for windows of this plan.
+// TermsOf returns the plan's settings in the form in which a record stores them.
 Terms TermsOf(const WindowPlan& plan, const Fleet& fleet);
 
 // FreshBlockHash returns a block hash that nobody can predict. Under the profile `sealed`, it picks
-// one for which ClosesTheLeak is true (docs/security.md explains the leak).
+// a hash for which ClosesTheLeak is true (see "the leak" in docs/security.md).
 absl::StatusOr<std::string> FreshBlockHash(const WindowPlan& plan);
 
 // RunWindow runs a window and fills in `window`. The caller must first set the block hash and
 // height, and each entry's public_key, r_target and count. The fleet must have a verifier.
-// RunWindow returns each prover's assignment, in the fleet's order and without its proofs. A fault
-// of a prover or of a verifier is noted in the window, and is never an error.
+// RunWindow returns one Assignment for each prover, in the fleet's order. An Assignment says what
+// the prover was asked to do and what it did, but the proofs themselves are only in `window`. A
+// fault of a prover or of a verifier is noted in the window, and is never an error.
 //
 // An interruption before the window opens gives Cancelled. An interruption during the window closes
 // it early, and the proofs so far are judged. An interruption during the vote leaves the remaining

@@ -1,5 +1,5 @@
-// The JSON bodies of the gateway's two callbacks. They have the chain API's fields, in the order in
-// which the chain API lists them.
+// The JSON bodies of the gateway's two callbacks, which post proofs and verdicts to the chain API.
+// The fields are in the order in which the chain API declares them.
 #pragma once
 
 #include <string>

@@ -1,5 +1,6 @@
-// The policy that says where callbacks may go. Whoever can reach the gateway chooses a callback's
-// URL, so that URL is never trusted.
+// A callback is a request in which the gateway posts its results to a URL. This policy says where
+// callbacks may go. Whoever can reach the gateway chooses a callback's URL, so that URL is never
+// trusted.
 #pragma once
 
 #include <optional>

@@ -16,9 +16,9 @@
 namespace spherepow::gateway {
 
 struct GatewayOptions {
-  std::optional<Rule> rule = {};  // By default the rule follows the round's profile.
-  std::optional<double> margin =
-      {};  // The margin is in σ. By default it follows the round's shape.
+  std::optional<Rule> rule = {};  // The default rule depends on the round's profile.
+  // The margin is in σ. Its default depends on the round's shape.
+  std::optional<double> margin = {};
   CallbackPolicy callbacks = {};
   absl::Duration callback_timeout = absl::Seconds(30);
   absl::Duration post_interval = absl::Milliseconds(500);
@@ -47,11 +47,13 @@ using Count = std::atomic<int64_t>;
 
 struct CallbackCounts {
   Count acknowledged = 0;
-  Count queued = 0;  // How many acknowledged callbacks the chain API had yet to broadcast.
+  // How many callbacks the chain API accepted but could not send to the chain at once. These count
+  // as acknowledged too.
+  Count queued = 0;
   Count failed = 0;
 };
 
-// These counts start when the process does.
+// These counts cover the time since the process started.
 struct Counts {
   Count requests = 0;
   std::array<Count, kRefusalNames.size()> refusals = {};
@@ -73,11 +75,12 @@ class Context {
   Context(GatewayOptions options, Store& store, const Clock& clock = RealClock())
       : options(std::move(options)), store(store), clock(clock) {}
 
-  // BeginShutdown tells every part to end what it can, and to start nothing more.
+  // BeginShutdown tells every part of the gateway to end its work where possible, and to start no
+  // new work.
   void BeginShutdown();
   bool shutting_down() const { return shutting_down_; }
 
-  // Wait returns when `done` is true, when `timeout` has passed, or at shutdown. It calls `done`
+  // Wait returns when `done` is true, when `timeout` has passed, or at shutdown. Wait calls `done`
   // after each change of the store.
   void Wait(absl::Duration timeout, const std::function<bool()>& done) {
     WaitThroughShutdown(timeout, [&] { return shutting_down_ || done(); });

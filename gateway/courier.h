@@ -1,5 +1,5 @@
 // The courier posts the store's proofs and verdicts to the chain API, and repeats each post until
-// it is acknowledged.
+// the chain API acknowledges it.
 #pragma once
 
 #include <functional>
@@ -12,8 +12,9 @@
 
 namespace spherepow::gateway {
 
-// The courier works in every phase, and after a stop too. It finishes a post that it has begun even
-// at shutdown. Otherwise it would miss the acknowledgement, and send that post a second time.
+// The courier works in every phase of a round, and after the round has stopped. Even at shutdown,
+// it finishes any post that it has begun. Otherwise it would miss the acknowledgement, and send
+// that post again after the restart.
 class Courier {
  public:
   explicit Courier(Context& context);

@@ -1,4 +1,4 @@
-// The node behind the gateway, which serves inference and training.
+// The inference node is the server behind the gateway that runs AI inference and training.
 #pragma once
 
 #include <atomic>
@@ -20,8 +20,8 @@ class InferenceNode {
   InferenceNode(Context& context, Url base) : context_(context), base_(std::move(base)) {}
 
   // State returns the node's state: INFERENCE, TRAIN or STOPPED. If the node does not answer, State
-  // returns its last known state, which is STOPPED after a call of Stop. The chain API needs some
-  // state, or it starts no round.
+  // returns the last known state. (A call of Stop sets that to STOPPED.) State never fails, because
+  // the chain API starts no round unless it gets a state.
   std::string State();
 
   absl::StatusOr<HttpResponse> Stop();

@@ -8,7 +8,7 @@
 namespace spherepow::gateway {
 
 void WriteGatewayMetrics(Context& context, MetricWriter& writer);
-// WritePeerMetrics writes whether `peer`, which is the gateway's prover or its verifier, is up.
+// WritePeerMetrics writes whether `peer` is up. A peer is the gateway's prover or its verifier.
 void WritePeerMetrics(const Peer& peer, MetricWriter& writer);
 
 }  // namespace spherepow::gateway

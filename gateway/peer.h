@@ -13,14 +13,14 @@ namespace spherepow::gateway {
 
 class Peer {
  public:
-  // `begin_ping` begins a call that succeeds only if it reaches the right service, and that service
-  // admits the gateway.
+  // `begin_ping` begins one ping. A ping must succeed only if it reaches the right service and that
+  // service accepts the gateway as a client.
   Peer(const char* name, const Clock& clock, std::function<StatusCall()> begin_ping)
       : name_(name), clock_(clock), begin_ping_(std::move(begin_ping)) {}
 
-  // Poll pings the service once a second, or at every poll while the service is down. It returns
+  // Poll pings the service once a second, or on every call while the service is down. Poll returns
   // true if the service has just come up. It never waits, and it logs each change of state. Only
-  // one thread may call it.
+  // one thread may call Poll.
   bool Poll();
 
   // Any thread may call these two functions.

@@ -1,7 +1,7 @@
 // PhaseExpiry stops a phase that has lasted for longer than --resume-within. The reason is that the
 // chain API sends no Init to a node that is already in the wanted phase, even if that node has an
-// old round. So after an outage or a missed stop, the node would work on the old round instead of
-// the new one.
+// old round. Without the expiry, a node that missed a stop, as in an outage, would go on with the
+// old round instead of the new one.
 #pragma once
 
 #include <cstdint>
@@ -11,11 +11,11 @@
 
 namespace spherepow::gateway {
 
-// Only one thread may call a PhaseExpiry.
+// Only one thread may use a PhaseExpiry.
 class PhaseExpiry {
  public:
-  // The constructor stops a stored phase at once if that phase is too old. So construct this object
-  // before the parts that would resume the phase.
+  // If the store holds a phase that is already too old, the constructor stops that phase. So
+  // construct this object before the parts of the gateway that would resume the phase.
   explicit PhaseExpiry(Context& context);
 
   // Call Poll a few times a second. If --resume-within is 0, a running phase never expires.

@@ -13,27 +13,27 @@
 
 namespace spherepow::gateway {
 
-// This timeout is longer than a prover takes, by default, to give up on a hung device.
+// This timeout is long enough for a prover with default settings to give up on a hung device first.
 inline constexpr absl::Duration kProverTimeout = absl::Seconds(90);
 
 // DeliveryThreshold returns the distance under which proofs are delivered: r_target, less a margin.
-// The margin protects against validators whose arithmetic differs from ours. A `sealed` round needs
-// no margin, as it can have no such validators. Neither does an r_target of 2, as no validator
-// finds a distance above 2.
+// The margin protects against validators whose arithmetic differs from ours. A `sealed` round has
+// no such validators, so it needs no margin. A round whose r_target is 2 needs no margin either,
+// because no validator finds a distance above 2.
 double DeliveryThreshold(const Round& round, std::optional<double> margin);
 
-// The link makes all its calls from a thread of its own. Every step can be repeated, so that either
-// side may restart.
+// The link makes all its calls from a thread of its own. Every step can be repeated, so that the
+// gateway or the prover may restart.
 class ProverLink {
  public:
   ProverLink(Context& context, ProverApi& prover);
   // The context must be shutting down when the link is destroyed. The prover goes on searching.
   ~ProverLink();
 
-  // StopProver stops the prover's round. Call it after Store::Stop. It returns when the prover's
-  // devices are free, or the prover cannot be reached. If nothing has failed, the store then has
-  // all the prover's proofs. It also stops a round that the store does not know, as happens after
-  // the store was lost.
+  // StopProver stops the prover's round. Call it after Store::Stop. StopProver returns once the
+  // prover's devices are free, or once the prover proves unreachable. If nothing has failed, the
+  // store then has all the prover's proofs. StopProver stops the round even if the store has no
+  // record of it, for example because the store's file was lost.
   void StopProver();
 
  private:
@@ -53,7 +53,9 @@ class ProverLink {
   std::atomic<uint64_t> stops_answered_ = 0;
   std::atomic<bool> closing_ = false;  // The destructor sets this. Until then, StopProver works.
   // Only the link's thread uses the members below.
-  std::map<int64_t, ProverPin> pins_;  // There is a pin for each round that is being collected.
+
+  // For each round whose proofs are being collected, a pin remembers which prover runs that round.
+  std::map<int64_t, ProverPin> pins_;
   int64_t failures_ = 0;
   absl::Status problem_;
   bool paused_ = false;

@@ -15,9 +15,9 @@ namespace spherepow::gateway {
 // This limit leaves room for a Batch of a million proofs.
 inline constexpr size_t kMaxRequestBytes = 64 << 20;
 
-// A route only changes the store, and the links and the courier then do the work. The chain API
-// ignores the reply to a POST, so every refusal is also logged and counted. The routes are
-// thread-safe.
+// A route only changes the store. Other parts then do the work: ProverLink, VerifierLink, and the
+// Courier, which posts the results. The chain API ignores the reply to a POST, so every refusal is
+// also logged and counted. The routes are thread-safe.
 class Routes {
  public:
   // `node` may be null.
@@ -57,7 +57,8 @@ class Routes {
   Context& context_;
   ProverLink& prover_;
   InferenceNode* const node_;
-  // A route holds this mutex from reading the store's order until it has acted on that order.
+  // The store's Order is what the chain API last asked for. A route locks this mutex before it
+  // reads the Order, and unlocks the mutex after it has acted on the Order.
   Mutex order_mutex_;
 };
 

@@ -12,8 +12,8 @@
 
 namespace spherepow::gateway {
 
-// Settings holds the options as the user gave them. The functions below check and convert them.
-// Their errors are InvalidArgument, and name the option.
+// Settings holds the options as the user gave them. Its methods check and convert the options. An
+// error is InvalidArgument, and names the bad option.
 struct Settings {
   std::string listen = "127.0.0.1:7480";
   std::string metrics = "127.0.0.1:7481";

@@ -20,8 +20,8 @@ namespace spherepow::gateway {
 
 extern const StoredFormat kStoreFormat;
 
-// A ChainPhase is the phase that the chain API asks for, and a Kind is the kind of a message. The
-// file stores their numbers, so those must not change.
+// A ChainPhase is the phase that the chain API asks for, and a Kind says whether a stored message
+// is a Batch or a verdict. The file stores both enums as numbers, so the numbers must not change.
 enum class ChainPhase { kStopped = 0, kIdle = 1, kGenerating = 2, kValidating = 3 };
 enum class Kind { kBatch = 0, kVerdict = 1 };
 
@@ -31,12 +31,13 @@ inline bool NeedsProver(ChainPhase phase) {
 
 struct StoredRound {
   int64_t number = 0;  // The round's proofs and messages are filed under this number.
-  // This count grows each time that a round begins to run. A change of phase leaves it alone.
+  // `started` orders the rounds: the round that began to run last has the highest value. A change
+  // of phase does not change the value.
   int64_t started = 0;
   RoundFile init;
   // The phase matters only for the round that was started last.
   ChainPhase phase = ChainPhase::kStopped;
-  // True while the prover may be running the round, or may hold proofs past the cursor.
+  // True while the prover may be running the round, or may hold proofs that the store lacks.
   bool collecting = false;
   std::string prover_round;  // The prover's id for the round. It is empty until known.
   int64_t cursor = 0;
@@ -66,17 +67,17 @@ struct QueueSize {
 
 struct StoreStats {
   int64_t unsent_proofs = 0;
-  int64_t batches = 0;  // How many batches the running round has.
+  int64_t batches = 0;  // How many batches of the running round await a verdict.
   int64_t verdicts = 0;
-  // The next three counts start when the process does.
+  // The next three counts cover the time since the process started.
   int64_t errors = 0;
-  int64_t dropped = 0;    // Proofs and verdicts that were pruned unsent.
+  int64_t dropped = 0;    // Proofs and verdicts that were deleted before they were sent.
   int64_t abandoned = 0;  // Batches that had no verdict when their round ended.
 };
 
-// A Store is thread-safe. A change is on the disk when its call returns OK, and has no effect
-// otherwise. Errors name the file. A call about a round or a message that has been pruned returns
-// NotFound.
+// A Store is thread-safe. If a call returns OK, its change is on the disk. If the call fails,
+// nothing has changed. Errors name the file. A call about a round or a message that has been
+// deleted returns NotFound.
 class Store {
  public:
   // Open opens the store in `folder`. It refuses a file that has a newer format, is damaged or is
@@ -94,12 +95,12 @@ class Store {
   absl::StatusOr<StoredRound> Find(int64_t round) const;
 
   // Begin makes `init` the running round. If the store knows that round already, the round keeps
-  // its proofs and messages. It also keeps its node_id and node_count if `init` has none. Begin
-  // then keeps only the `keep_rounds` rounds that were started last.
+  // its proofs and messages. The round also keeps its node_id and node_count if `init` has none.
+  // Finally, Begin deletes all but the `keep_rounds` rounds that were started most recently.
   absl::Status Begin(const RoundFile& init, ChainPhase phase);
-  // Stop ends the running round. If `serial` is given, it does so only if the current order has
-  // that serial. The stop takes effect in this process even if writing it fails, because the
-  // devices must be freed on a full disk too.
+  // Stop ends the running round. If `serial` is given and differs from the current Order's serial,
+  // Stop does nothing. The stop takes effect in this process even if it cannot be written to the
+  // file, because the devices must be freed even when the disk is full.
   absl::Status Stop(std::optional<uint64_t> serial = {});
   // WriteFailedStop tries again to write a stop that could not be written.
   void WriteFailedStop() { rounds_.WriteFailedStop(); }
@@ -108,7 +109,8 @@ class Store {
   // however often it is added. Attach notes the prover's id for the round.
   absl::Status Attach(int64_t round, const std::string& prover_round);  // The cursor becomes 0.
   absl::Status AddProofs(int64_t round, std::span<const Proof> proofs, int64_t cursor);
-  // Collection goes on if the prover is needed for that round again.
+  // EndCollection sets the round's `collecting` to false, unless the round is running in a phase
+  // that needs the prover.
   absl::Status EndCollection(int64_t round);
   absl::StatusOr<std::vector<Proof>> UnsentProofs(int64_t round, int64_t limit);
   absl::Status MarkSent(int64_t round, std::span<const Proof> proofs);
@@ -119,8 +121,8 @@ class Store {
                         const std::string& body);
   // Messages returns the round's messages whose id is above `after`, oldest first.
   absl::StatusOr<std::vector<Message>> Messages(int64_t round, Kind kind, int64_t after = 0);
-  // Queue counts the round's batches that await a verdict. Only the first call for a round has to
-  // read them all.
+  // Queue counts the round's batches that await a verdict. The first call for a round reads all
+  // those batches, and later calls use a cached count.
   absl::StatusOr<QueueSize> Queue(int64_t round);
   absl::StatusOr<std::string> Body(const Message& message);
   absl::Status ReplaceWithVerdict(const Message& batch, const std::string& body);
@@ -139,7 +141,7 @@ class Store {
   int64_t Count(const char* sql, std::initializer_list<Database::Value> values);
   void NoteAbandonedBatches(const StoredRound& round);
 
-  Mutex order_mutex_;  // Begin and Stop hold this from reading the order to changing it.
+  Mutex order_mutex_;  // Begin and Stop hold this while they read and change the Order.
   RecentRounds<StoredRound> rounds_;
   Mutex queue_mutex_;  // This is held while a batch is added or replaced.
   int64_t queue_round_ ABSL_GUARDED_BY(queue_mutex_) = 0;  // The round that queue_ counts.

@@ -1,5 +1,5 @@
-// The queues that work through what the store holds. A task that keeps failing holds up only its
-// own queue.
+// Queues of the gateway's tasks, such as verifying a stored Batch or posting a stored verdict. A
+// task that keeps failing holds up only its own queue.
 #pragma once
 
 #include <deque>
@@ -18,9 +18,9 @@
 
 namespace spherepow::gateway {
 
-// RetryPause returns how long to pause after so many failures in a row. The pause starts at 0.1 s
-// and doubles up to 2 s, which is short enough for a deadline that is a few blocks away. After ten
-// minutes of failures, the pause is a minute.
+// RetryPause returns how long to pause after `failures` failures in a row. The pause starts at 0.1
+// s and doubles up to 2 s, which is short enough to meet a deadline that is only a few of the
+// chain's blocks away. After ten minutes of failures, the pause is a minute.
 absl::Duration RetryPause(int64_t failures);
 
 struct Task {
@@ -28,7 +28,7 @@ struct Task {
   std::string name;   // The task's name in the log.
   // `run` is called again and again until it returns OK. It can also return Cancelled or NotFound,
   // to say that the task is no longer needed. Aborted means that the attempt may have taken effect
-  // despite the error, so it is not retried quickly.
+  // despite the error, so the task is not retried quickly.
   std::function<absl::Status()> run;
   int64_t rank = 0;  // Among the tasks that are due, the highest rank runs first.
   // A queue accepts a task only if its id is above the ids of all tasks in that queue.
@@ -36,11 +36,12 @@ struct Task {
 };
 
 // TaskQueues runs the listed tasks on a few threads, and retries a failed task after a pause. The
-// cost of a task hardly depends on how many others wait.
+// overhead for each task hardly grows with the number of waiting tasks.
 class TaskQueues {
  public:
   // A List returns the tasks that are to be done. It may leave out tasks that it has returned
-  // before. One thread at a time calls it, after each change of the store and after each task.
+  // before. The List is called after each change of the store and after each task, by one thread at
+  // a time.
   using List = std::function<absl::StatusOr<std::vector<Task>>()>;
 
   // If `calls_a_service` is true, every pause ends as soon as the prover or the verifier comes
@@ -51,15 +52,16 @@ class TaskQueues {
 
  private:
   struct Queue {
-    // A queue is never empty. Its first task is running, or else the queue is in due_ or in
-    // paused_.
+    // A queue is never empty. Either its first task is running, or the queue is listed in due_ or
+    // in paused_.
     std::deque<Task> tasks;
     int64_t failures = 0;
     absl::Status problem;
   };
 
   void Work();
-  // Take returns the next task to run. If none is due, it sets `wake_up` to when one may be.
+  // Take returns the next task to run. If none is due, it sets `wake_up` to the earliest time at
+  // which a task may become due.
   std::optional<Task> Take(absl::Time& wake_up);
   absl::Status AddNewTasks() ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void MakeDue(const std::string& queue, absl::Time since) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);

@@ -1,5 +1,5 @@
-// The link to the verifier. It turns the store's batches into verdicts while their round is in its
-// validating phase.
+// The link to the verifier. While a round is in its validating phase, the link gets a verdict on
+// each of that round's stored Batches.
 #pragma once
 
 #include <vector>
@@ -11,8 +11,9 @@
 
 namespace spherepow::gateway {
 
-// MakeVerifyRequest asks for every entry of `batch` to be judged. The chain API has drawn the
-// sample already, and it counts a repeated entry as extra weight.
+// MakeVerifyRequest asks for every entry of `batch` to be judged. No entry is left out, because
+// `batch` is already the chain API's sample. Even repeated entries are kept, because the chain API
+// gives weight for each copy.
 VerifyRequest MakeVerifyRequest(const RoundFile& init, const ProofsFile& batch,
                                 std::optional<Rule> rule);
 
@@ -30,7 +31,8 @@ class VerifierLink {
   Context& context_;
   const VerifierApi& verifier_;
   std::atomic<int64_t> preloaded_ = 0;  // The `started` of the round that was preloaded last.
-  // The order whose tasks were listed last, and the id of its last batch. Only List uses them.
+  // The serial of the Order (store.h) for which List last ran, and the id of the last batch that
+  // List returned. Only List uses these two members.
   uint64_t listed_serial_ = 0;
   int64_t last_listed_ = 0;
   TaskQueues queues_;

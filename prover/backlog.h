@@ -13,9 +13,10 @@
 
 namespace spherepow {
 
-// A result is ready once the device has passed a health check after computing it. If proofs are
-// rechecked, a proof is also computed again in a later batch, and the two distances must be equal.
-// Results become ready in the order in which their nonces were added. A Backlog is not thread-safe.
+// A result is ready once the device has computed the result and then passed a health check. If
+// proofs are rechecked, a proof is also computed again in a later batch, and the two distances must
+// be equal. Results become ready in the order in which their nonces were added. A Backlog is not
+// thread-safe.
 class Backlog {
  public:
   // A nonce is rechecked if its distance is below `recheck_below`. Pass 0 to recheck nothing.
@@ -48,7 +49,8 @@ class Backlog {
   const double recheck_below_;
   std::deque<Computation> waiting_;
   std::vector<Proof> results_;
-  // The next three members refer to results by number, where the first result ever recorded is 0.
+  // The next three members refer to results by number. Results are numbered from 0, in the order in
+  // which they were recorded.
   int64_t taken_ = 0;
   int64_t checked_ = 0;
   std::deque<int64_t> unconfirmed_;

@@ -1,6 +1,6 @@
 // The Coordinator starts and stops a prover's rounds. A round is one search for proofs, and each
-// device has a Worker that takes part in it. The coordinator also commits the workers' results,
-// which means that it writes them to the journal, the prover's file on disk.
+// device has a Worker that takes part in the search. The coordinator also commits the workers'
+// results, which means writing them to the journal, the prover's file on disk.
 #pragma once
 
 #include <atomic>
@@ -46,8 +46,8 @@ class Coordinator {
   void Drain();
 
   // Describe fills in the phase, the problem, the faults, the rate and the times of the round
-  // `status.id`. It never sets Phase::kFinished, because the caller works that out from the
-  // journal.
+  // `status.id`. It never sets Phase::kFinished. The caller must work out from the journal whether
+  // the round is finished.
   void Describe(RoundStatus& status) const;
   std::string current_round_id() const;  // The id is empty before the first round.
   absl::Status Readiness() const;
@@ -99,10 +99,12 @@ class Coordinator {
   // `request_mutex_` makes starts and stops reach the journal in the order in which they take
   // effect.
   Mutex request_mutex_;
-  // `mutex_` is never held during disk access. Lock it before a worker's mutex.
+  // `mutex_` is never held during disk access. If you need a worker's mutex too, lock `mutex_`
+  // first.
   mutable Mutex mutex_;
-  // `current_` is the current round. Its counts and ranges are not kept up to date. When the time
-  // limit passes, `current_.intent` becomes kStop, but the intent in the journal does not change.
+  // `current_` is the current round. Its counts and its ranges of finished nonces are not kept up
+  // to date. When the time limit passes, `current_.intent` becomes kStop, but the intent in the
+  // journal does not change.
   RoundRecord current_ ABSL_GUARDED_BY(mutex_);
   State state_ ABSL_GUARDED_BY(mutex_) = State::kStopped;
   // `problem_` says why the round is paused or has failed.

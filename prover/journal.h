@@ -34,7 +34,7 @@ struct TimeLimit {
 struct RoundRecord {
   std::string id;
   int64_t number = 0;   // The round's proofs and ranges are stored under this number.
-  int64_t started = 0;  // The round that was started last has the highest value.
+  int64_t started = 0;  // Orders the rounds: the one that was started last has the highest value.
   Round round;
   std::string arithmetic;
   NonceSplit split;
@@ -47,7 +47,7 @@ struct RoundRecord {
   FinishedRanges finished;
 };
 
-// FoundProofs lists proofs, and the number of the device that found each one.
+// FoundProofs lists proofs, and the index of the device that found each one.
 struct FoundProofs {
   std::vector<Proof> proofs = {};
   std::vector<uint32_t> devices = {};
@@ -71,10 +71,11 @@ class Journal {
  public:
   // Open opens the journal in `folder`, and creates the folder and the file if necessary. The file
   // stays locked until the Journal is destroyed. Open refuses a file that is damaged, locked or
-  // from a newer version, and leaves it unchanged. If `folder` is empty, the journal is in memory.
+  // from a newer version, and leaves that file unchanged. If `folder` is an empty string, the
+  // journal is in memory.
   static absl::StatusOr<std::unique_ptr<Journal>> Open(const std::string& folder, int keep_rounds);
 
-  // Start records that the round has been started, and gives it an id if it is new. It then deletes
+  // Start records that the round has been started, and gives a new round an id. Start then deletes
   // all but the `keep_rounds` rounds that were started most recently.
   absl::StatusOr<RoundRecord> Start(const Round& round, const std::string& arithmetic,
                                     const NonceSplit& split, Intent intent,

@@ -14,13 +14,14 @@
 namespace spherepow {
 
 // The trees are not stored. A round's list of proofs only grows, so a tree of n proofs can always
-// be built again from the first n. JournalTrees is thread-safe.
+// be built again from the first n proofs of that list. JournalTrees is thread-safe.
 class JournalTrees {
  public:
   // `prover` must outlive this object.
   explicit JournalTrees(ProverApi& prover) : prover_(prover) {}
 
-  // Commit returns the root of the tree of the round's proofs so far, and their count.
+  // Commit builds a tree over the proofs that the round has so far, and returns the root and the
+  // count.
   absl::StatusOr<TreeHead> Commit(const std::string& round_id, const CancelCheck& cancelled);
   // Open returns the sample of proofs that `seed` selects from the tree `head`. Each proof comes
   // with the hashes that connect it to the root.

@@ -1,6 +1,6 @@
 // A MemoryDesk answers a prover's two calls for the proof of memory (docs/memory.md). BeginHold has
-// each device fill its memory with a data set and keep it there, which is called a hold. BeginWalk
-// then has the devices read their data sets, to prove that they have them.
+// each device fill its memory with a data set and keep it there. This keeping of the data sets is
+// called a hold. BeginWalk then has the devices read their data sets, to prove that they have them.
 #pragma once
 
 #include <memory>
@@ -19,7 +19,7 @@ class MemoryDesk {
   MemoryDesk(std::vector<std::shared_ptr<SupervisedDevice>> devices, ProverOptions options)
       : devices_(std::move(devices)), options_(std::move(options)) {}
 
-  // Destroying the call that BeginHold returns ends the hold, if it has not ended already.
+  // The hold ends at the latest when the Call that BeginHold returned is destroyed.
   Call<HoldReply> BeginHold(const HoldRequest& request);
   Call<WalkReply> BeginWalk(const WalkRequest& request);
 
@@ -27,8 +27,9 @@ class MemoryDesk {
   void End(const absl::Status& why);
 
  private:
-  // Lend gives the hold each healthy device that it does not have yet, and marks those in `lent`.
-  // It also tells the hold which devices cannot take part.
+  // Lend adds each healthy device to the hold, unless `lent` shows that the device was added
+  // before. Lend marks the added devices in `lent`, and tells the hold which devices cannot take
+  // part.
   void Lend(const std::shared_ptr<MemoryHold>& hold, std::vector<bool>& lent) const;
 
   const std::vector<std::shared_ptr<SupervisedDevice>> devices_;

@@ -21,8 +21,9 @@ namespace spherepow {
 
 // A MemoryHold is thread-safe. It starts no thread, since each device's own thread calls Serve.
 //
-// A `device` argument is an index into all of the prover's devices. A `card` argument counts only
-// the devices that take part. For example, if device 0 drops out, device 1 becomes card 0.
+// A `device` argument is an index into all of the prover's devices. A `card` argument is an index
+// into only those devices that take part. For example, if device 0 drops out, device 1 becomes card
+// 0.
 class MemoryHold {
  public:
   using OpenWalker = std::function<absl::StatusOr<std::unique_ptr<memory::Walker>>()>;
@@ -38,8 +39,9 @@ class MemoryHold {
 
   // The next two methods are for the devices.
 
-  // Serve does one device's part of the proof. It returns when the hold has ended or the device
-  // cannot take part, and it frees the data set first. An error means that the device is faulty.
+  // Serve does one device's part of the proof. Serve returns when the hold has ended or the device
+  // cannot take part. It frees the data set before it returns. An error means that the device is
+  // faulty.
   absl::Status Serve(size_t device, const OpenWalker& open, Watchdog& watchdog);
   // Excuse drops a device from the proof, and records why. Only the first reason is kept.
   void Excuse(size_t device, Obstacle obstacle, std::string_view problem);
@@ -90,7 +92,7 @@ class MemoryHold {
   const int64_t memory_limit_;
   const Clock& clock_;
   Wakeup news_;
-  // End sets `abandoned_` when it gets an error. The devices then stop rechecking their proofs.
+  // End sets `abandoned_` if its `why` is an error. The devices then stop rechecking their proofs.
   std::atomic<bool> abandoned_ = false;
 
   mutable Mutex mutex_;

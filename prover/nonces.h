@@ -1,8 +1,9 @@
 // These types track which nonces (the numbered inputs of a round) a prover has finished, and which
 // it tries next.
 //
-// Several provers can share a round. A split gives one prover the nonces node_id + node_count * x,
-// and x is called the nonce's index. A round can be restarted with a different split.
+// Several provers can share a round. A split says which nonces one prover gets: node_id, node_id +
+// node_count, node_id + 2 * node_count, and so on. A nonce's position in that list, counted from 0,
+// is called its index. A round can be restarted with a different split.
 #pragma once
 
 #include <boost/icl/interval_set.hpp>
@@ -19,8 +20,8 @@ namespace spherepow {
 using Interval = boost::icl::right_open_interval<int64_t>;
 using IntervalSet = boost::icl::interval_set<int64_t, std::less, Interval>;
 
-// FinishedRanges maps each split that a round has had to the indices that were finished under it.
-// Two splits may share nonces.
+// FinishedRanges has an entry for each split that a round has used. The entry holds the indices
+// that were finished under that split. Two splits may share nonces.
 using FinishedRanges = std::map<NodeNonces, IntervalSet>;
 
 // A NonceQueue hands out the nonces of one split, the lowest first. It skips the nonces that are
@@ -29,8 +30,9 @@ class NonceQueue {
  public:
   NonceQueue(const NonceSplit& split, FinishedRanges finished);
 
-  // Take returns the next `count` nonces, or all that are left if there are fewer. When it skips a
-  // nonce that was finished under another split, it marks that nonce as finished under this one.
+  // Take returns the next `count` nonces, or all that are left if there are fewer. Take skips any
+  // nonce that was finished under another split, and marks that nonce as finished under this split
+  // too.
   std::vector<int64_t> Take(int64_t count);
 
   // GiveBack and Finish need a nonce that Take has returned.

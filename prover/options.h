@@ -15,18 +15,19 @@
 namespace spherepow {
 
 struct ProverOptions {
-  // `data_dir` is the folder of the journal, in which the prover saves its work. If it is empty,
-  // the journal is in memory, and is lost when the prover exits.
+  // `data_dir` is the folder of the journal, in which the prover saves its work. If `data_dir` is
+  // an empty string, the journal is in memory, and is lost when the prover exits.
   std::string data_dir = {};
   int keep_rounds = 16;
-  // `node` is this prover's share of the work, if the start request does not give one.
+  // `node` is this prover's node_id and node_count. It applies if the start request gives none.
   NodeNonces node = {};
   LoadOptions load = {};
   bool recheck = false;  // If true, every proof is computed twice.
   // If true, engines whose results cannot be reproduced bit for bit are allowed.
   bool allow_inexact = false;
 
-  // A device checks its own health after this much work. Its results are saved only after a check.
+  // A device checks its own health each time that it has worked this long. Its results are saved
+  // only after a check.
   absl::Duration check_interval = kCheckInterval;
   // After a stop, a device has this long to finish its current batch.
   absl::Duration batch_grace = absl::Seconds(2);

@@ -49,9 +49,9 @@ class Prover final : public ProverApi {
   // `journal_errors` returns how many times the prover has failed to save results in the journal.
   int64_t journal_errors() const { return coordinator_.journal_errors(); }
 
-  // Drain finishes the current batches and saves their results, as the destructor does. Open
-  // streams then end with Unavailable. The next prover that opens the same journal resumes the
-  // round.
+  // Drain finishes the current batches and saves their results, as the destructor does. Any streams
+  // that are still open then end with Unavailable. The next prover that opens the same journal
+  // resumes the round.
   void Drain();
 
  private:

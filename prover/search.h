@@ -1,6 +1,6 @@
 // A Search is one run of a round, from a start until the next start or stop. The devices take
-// nonces (numbered inputs) from it, and deliver their results to it. The coordinator then commits
-// the results, which means that it writes them to the journal on disk.
+// nonces (numbered inputs) from the Search, and deliver their results to the Search. The
+// coordinator then commits the results, which means writing them to the journal on disk.
 #pragma once
 
 #include <atomic>
@@ -26,8 +26,8 @@ struct WorkCount {
 // A Search is thread-safe, and only Commit waits for the disk. Devices are numbered from 0. A
 // device's calls have an effect only between its Join and its Leave.
 //
-// If an allocation fails, the search may lose track of a nonce, so it stops by itself. The journal
-// still lists that nonce as unfinished, and the next search tries it.
+// If an allocation fails, the search may lose track of a nonce, so the search stops by itself. The
+// journal still lists that nonce as unfinished, and the next search tries it.
 class Search {
  public:
   // `changed` is notified when there is something to commit or a device has left.
@@ -62,7 +62,7 @@ class Search {
   // The coordinator calls the following methods.
 
   void Stop();
-  // ExpectStopAt tells the search when the coordinator will stop it at the latest.
+  // ExpectStopAt tells the search that the coordinator will call Stop no later than `time`.
   void ExpectStopAt(absl::Time time);
   // `ended` is true once the search is stopping and every device has left. No more results can then
   // arrive.

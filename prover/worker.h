@@ -23,8 +23,8 @@ struct WorkerReport {
   // the rate in `status`.
   int failed_attempts = 0;  // This counts consecutive failures, usually for lack of memory.
   absl::Time first_batch_time = absl::InfiniteFuture();
-  // `fault_round_id` is the last round in which the device failed, and `fault` describes its first
-  // failure in that round.
+  // `fault_round_id` is the last round in which the device failed, and `fault` describes the
+  // device's first failure in that round.
   std::optional<std::string> fault_round_id;
   std::string fault;
 };
@@ -32,12 +32,14 @@ struct WorkerReport {
 // A Worker works on the search that Assign gave it last. It is thread-safe.
 class Worker final : public SupervisedDevice {
  public:
-  // `changed` is notified when the worker's report changes, unless only its counts or its rate did.
+  // `changed` is notified when the worker's report changes. A change in the counts or the rate
+  // alone does not notify it.
   Worker(int number, std::shared_ptr<Engine> engine, const ProverOptions& options,
          std::shared_ptr<Wakeup> changed);
 
   // Assign gives the worker a new search. The earlier search must have ended. The worker keeps its
-  // loaded model if the new search needs the same one. If `search` is null, it frees the model.
+  // loaded model if the new search needs the same one. If `search` is null, the worker frees the
+  // model.
   void Assign(std::shared_ptr<Search> search);
   void NoteCommitted(const WorkCount& count);
   WorkerReport report() const;
@@ -65,7 +67,7 @@ class Worker final : public SupervisedDevice {
   std::unique_ptr<GuardedModel> model_;
   bool self_test_is_due_ = false;
 
-  mutable Mutex mutex_;  // Lock this mutex before the mutex of a Search.
+  mutable Mutex mutex_;  // If you need a Search's mutex too, lock this one first.
   std::shared_ptr<Search> search_ ABSL_GUARDED_BY(mutex_);
   WorkerReport report_ ABSL_GUARDED_BY(mutex_);
   int64_t nonces_computed_ ABSL_GUARDED_BY(mutex_) = 0;

@@ -1,5 +1,5 @@
-// This header declares what nvcc has and Clang's CUDA headers lack. Only scripts/tidy.py includes
-// it.
+// This header declares functions that nvcc provides but Clang's CUDA headers lack. Only
+// scripts/tidy.py uses this header.
 #pragma once
 
 template <typename T>

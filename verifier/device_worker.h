@@ -11,8 +11,8 @@
 
 namespace spherepow {
 
-// A DeviceWorker has one thread for each tier (tiers.h). Each thread takes jobs from the queue, one
-// turn at a time.
+// A DeviceWorker has one thread for each tier (tiers.h). Each thread takes a job from the queue,
+// works on that job for a short turn, and then takes the next job.
 class DeviceWorker final : public SupervisedDevice {
  public:
   DeviceWorker(int number, const DeviceEngines& device, const VerifierOptions& options,
@@ -27,7 +27,8 @@ class DeviceWorker final : public SupervisedDevice {
   // These three functions return an error only if the device is faulty.
   absl::Status ServeTiers(TierRange tiers);
   absl::Status TakeTurn(TierRange tiers);
-  // Check runs the model's check of its device, and settles the results that were waiting for it.
+  // Check tests the device's health with the model in `cached`. If the device passes, the results
+  // that were waiting for this check become final.
   absl::Status Check(CachedModel& cached);
 
   absl::Status WorkOn(const std::shared_ptr<Job>& job, TierRange tiers);

@@ -9,8 +9,9 @@
 
 namespace spherepow {
 
-// WithSecondEngines pairs each engine with a second one, which confirms its results. The second is
-// the fastest other exact engine on the same device or, if there is none, on the host.
+// WithSecondEngines pairs each engine with a second engine, which confirms the first one's results.
+// The second engine is the fastest other exact engine on the same device. If that device has no
+// other, the second engine runs on the CPU.
 inline std::vector<DeviceEngines> WithSecondEngines(
     const std::vector<std::shared_ptr<Engine>>& engines, int threads = 0) {
   std::vector<DeviceEngines> devices;

@@ -1,4 +1,5 @@
-// The handling of JSON rounds, proofs and openings that the command line and the library share.
+// These functions handle the JSON files of rounds, proofs and openings. The command line and the
+// library both use them.
 #pragma once
 
 #include <optional>
@@ -17,18 +18,19 @@ namespace spherepow {
 // if the two files belong to different rounds.
 absl::Status FillRequest(const RoundFile& round, ProofsFile proofs, VerifyRequest& request);
 
-// This FillRequest takes openings. `head` is the one on the chain. The result is InvalidArgument if
-// the openings name a different head.
+// This FillRequest takes openings. `head` is the root and count that the participant put on the
+// chain. The result is InvalidArgument if the openings name a different head.
 absl::Status FillRequest(const RoundFile& round, const TreeHead& head, OpeningsFile openings,
                          VerifyRequest& request);
 
-// This FillRequest takes a proof of fraud. `head` is the one on the chain, if the caller knows it.
+// This FillRequest takes a proof of fraud. `head` is the root and count on the chain, and may be
+// left empty.
 absl::Status FillRequest(FraudProofFile proof, const std::optional<TreeHead>& head,
                          VerifyRequest& request);
 
 // CommitFile gives the root and count of a proofs file, and OpenFile gives the openings that `seed`
 // selects. Both return InvalidArgument for proofs of another round. They also refuse proofs that
-// would convict their owner, if that can be seen without running the model.
+// are sure to get a verdict of fraud, as far as one can tell without running the model.
 absl::StatusOr<TreeHead> CommitFile(const RoundFile& round, const ProofsFile& proofs);
 absl::StatusOr<OpeningsFile> OpenFile(const RoundFile& round, const ProofsFile& proofs,
                                       const std::string& seed, int64_t sample_size);

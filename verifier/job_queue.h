@@ -1,4 +1,6 @@
 // The verifier's queue of jobs. Callers wait for their jobs, and devices work on the jobs in turns.
+// A claim is a proof that is still to be checked. A claim is settled once its recomputed distance
+// is final.
 #pragma once
 
 #include <atomic>
@@ -72,8 +74,8 @@ class Job {
   std::vector<DevicePart> parts_;
   int64_t settled_ = 0;
   int confirmer_ = -1;  // For kConfirm, the one device that has begun the job.
-  // The job ends with this status if no device is left to work on it. For a preload, it becomes OK
-  // once one device has loaded the model.
+  // The job ends with the status `shortfall_` if no device is left to work on the job. For a
+  // preload, `shortfall_` becomes OK as soon as one device has loaded the model.
   absl::Status shortfall_ = absl::UnavailableError("no device could take the work");
   absl::Status outcome_;
 };
@@ -81,8 +83,8 @@ class Job {
 // A JobQueue is thread-safe. Devices are numbered from 0, and start out of service.
 class JobQueue {
  public:
-  // A Share is the nonces that a device has taken. The device owes their results until it leaves
-  // the job or SetInService is called.
+  // A Share lists the nonces that a device has taken. The device owes a result for each of them. A
+  // call of Leave or SetInService releases the device from that debt.
   struct Share {
     std::vector<int64_t> nonces;
     std::vector<int64_t> upcoming;  // The nonces that the device will likely take next.
@@ -90,7 +92,7 @@ class JobQueue {
 
   explicit JobQueue(int devices) : devices_(devices, Standing::kOutOfService) {}
 
-  // Run queues the job and waits until it ends. It calls `poll` every few milliseconds with the
+  // Run queues the job and waits until it ends. Run calls `poll` every few milliseconds with the
   // number of results so far. If `poll` returns an error, the job ends.
   absl::Status Run(const std::shared_ptr<Job>& job,
                    const std::function<absl::Status(int64_t)>& poll);
@@ -107,8 +109,8 @@ class JobQueue {
   bool IsTrusted(int device) const;
 
   // NextTurn looks at the jobs in `tiers` that have work for the device, and returns the one that
-  // has waited longest. It returns null if there is no such job and `wait` is false, or if the
-  // device is not trusted.
+  // has waited longest. If there is no such job, NextTurn waits for one, or returns null if `wait`
+  // is false. It always returns null for a device that is not trusted.
   std::shared_ptr<Job> NextTurn(int device, TierRange tiers, bool wait);
   // EndTurn moves the job behind any jobs that arrived during its turn.
   void EndTurn(const std::shared_ptr<Job>& job);
@@ -119,9 +121,10 @@ class JobQueue {
   bool WantsModel(const Job& job) const;
 
   Share Take(Job& job, int device, int64_t room, int64_t next_room);
-  // Deliver records the distances of the device's last share. A distance that has the claimed bits
-  // is settled at once, since no fault gives those bits by chance. Any other distance must wait
-  // until the device has passed a check. Deliver returns true if any is waiting.
+  // Deliver records the distances of the device's last share. A distance that equals the claimed
+  // distance bit for bit is settled at once, since a faulty device would not match by chance. Any
+  // other distance must wait until the device has passed a health check. Deliver returns true if
+  // any distance is waiting.
   bool Deliver(Job& job, int device, std::span<const double> distances);
   // NoteCheckPassed settles the distances that were waiting for this device's check.
   void NoteCheckPassed(Job& job, int device);

@@ -1,4 +1,5 @@
-// The models that one of a verifier's devices holds, which its tiers share.
+// The cache of the models that are loaded on one of a verifier's devices. The device has a thread
+// for each tier, and those threads share the cache.
 #pragma once
 
 #include <functional>
@@ -15,19 +16,21 @@ namespace spherepow {
 
 struct CachedModel {
   ModelSpec spec;
-  // If set, the model was generated afresh to confirm this one job.
+  // If `confirms` is set, the model was generated afresh for that one job, which confirms earlier
+  // results by computing them again.
   std::shared_ptr<Job> confirms = {};
   std::unique_ptr<GuardedModel> model = {};
-  // The jobs whose results from this model wait for its next check.
+  // The jobs that have results from this model which are not final until the device's next health
+  // check.
   std::set<std::shared_ptr<Job>> awaiting_check = {};
-  // Whether the self-test has passed since the model's first batch. Until then a check shows only
-  // that the device agrees with itself.
+  // Whether the self-test has passed since the model's first batch. Until the self-test has passed,
+  // a health check shows only that the device repeats its own results, not that they are right.
   bool self_tested = false;
 };
 
 // A thread borrows a model from the cache in order to use it, and a borrowed model is never
-// evicted. So while several tiers work at once, each may hold one model beyond the capacity. The
-// cache is thread-safe.
+// evicted. So while several tiers work at once, the cache may exceed its capacity by one model for
+// each tier. The cache is thread-safe.
 class ModelCache {
  public:
   struct GiveBack {
@@ -40,27 +43,28 @@ class ModelCache {
   struct Recipe {
     ModelSpec spec;
     std::shared_ptr<Job> confirms;
-    // `fits` returns whether the new model fits beside models that hold so many bytes. If `fits` is
-    // not set, the cache finds out by trying to load.
+    // `fits` takes the number of bytes that the loaded models use, and returns whether the new
+    // model fits beside them. If `fits` is not set, the cache finds out by trying to load.
     std::function<bool(int64_t)> fits = {};
     TierRange tiers;  // The tiers that the calling thread serves.
     std::function<absl::StatusOr<std::unique_ptr<GuardedModel>>()> load;
     CancelCheck cancelled;
   };
 
-  // The cache calls `before_eviction` with each model that it is about to evict. An error from it
-  // is returned by the call that caused the eviction.
+  // The cache calls `before_eviction` with each model that it is about to evict. If
+  // `before_eviction` fails, the call that caused the eviction returns that error.
   ModelCache(int64_t capacity, std::function<absl::Status(CachedModel&)> before_eviction)
       : capacity_(capacity), before_eviction_(std::move(before_eviction)) {}
 
-  // Find borrows the most recently used model that is free and that `wanted` accepts. It returns
-  // null if there is none.
+  // Find borrows the most recently used model that is not borrowed and that `wanted` accepts. It
+  // returns null if there is none.
   Loan Find(const std::function<bool(CachedModel&)>& wanted);
   // Load loads a model and lends it to the caller. It first evicts the least recently used models
   // until the new one has room, and sets `displaced` if it evicted any. If only borrowed models are
-  // in the way, it waits for them.
+  // left to evict, Load waits until they are given back.
   absl::StatusOr<Loan> Load(const Recipe& recipe, bool& displaced);
-  // Trim frees the models whose confirmation has ended, and any models beyond the capacity.
+  // Trim frees each model whose job in `confirms` has ended. It also frees any models beyond the
+  // capacity.
   absl::Status Trim();
   // Clear frees all models. None may be borrowed at the time.
   void Clear();
@@ -78,8 +82,9 @@ class ModelCache {
   void Return(CachedModel* model);
   absl::Status MakeRoom(const Recipe& recipe, bool load_has_failed, bool& displaced)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  // OldestIdle finds the least recently used idle model. A model whose results await a check counts
-  // as idle only for its own tier, since the check may take long.
+  // OldestIdle finds the least recently used model that is not borrowed. A model whose results
+  // await a health check is considered only if the model's tier is in `tiers`. The reason is that
+  // the check may take long, and would hold up another tier's thread.
   Entries::iterator OldestIdle(TierRange tiers = {0, -1}) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   absl::Status Evict(Entries::iterator entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Erase(Entries::iterator entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);

@@ -1,6 +1,7 @@
-// Tiers keep small requests from waiting behind large ones. A batch cannot be put aside half done,
-// and one nonce can take hours. So work is sorted into tiers by the cost of its batches, and a
-// device serves all tiers at once. A request waits only for batches of its own tier.
+// Tiers keep small requests from waiting behind large ones. A device cannot interrupt a batch, and
+// with a very large shape even one nonce can take hours. So work is sorted into tiers by the cost
+// of its batches, and a device serves all tiers at once. A request waits only for batches of its
+// own tier.
 #pragma once
 
 #include <algorithm>
@@ -11,13 +12,14 @@
 namespace spherepow {
 
 // Each limit is the most multiplications that a batch of that tier may have. The last tier has no
-// limit. Mainnet is in the third tier.
+// limit. The shape `mainnet` is in the third tier.
 inline constexpr std::array kTierLimits = {2e10, 1e12, 1e13};
 inline constexpr int kTiers = kTierLimits.size() + 1;
 
 // A shape's tier runs from 0, for the smallest shapes, to kTiers − 1.
 inline int TierOf(const Shape& shape) {
-  // An engine batches short nonces together, until a batch has some hundreds of rows.
+  // Each nonce adds seq_len rows to a batch. If seq_len is small, an engine batches enough nonces
+  // to get a few hundred rows.
   const double nonces = std::max(1.0, 256.0 / static_cast<double>(shape.seq_len));
   return static_cast<int>(std::ranges::lower_bound(kTierLimits, nonces * NonceWork(shape)) -
                           kTierLimits.begin());

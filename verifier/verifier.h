@@ -30,7 +30,7 @@ struct CallOptions {
 };
 
 // A Verifier spreads each call over all its devices. Calls of the same tier (tiers.h) take turns,
-// batch by batch. It is thread-safe.
+// batch by batch. A Verifier is thread-safe.
 class Verifier {
  public:
   // Create runs the self-test on every device. It fails only if every device is faulty or hangs. A
@@ -43,18 +43,20 @@ class Verifier {
   // Verify returns a verdict of honest or fraud. InvalidArgument means bad input. Any other error
   // means "could not verify", and says nothing about the proofs: ResourceExhausted (a full queue,
   // too much work, or no memory), FailedPrecondition (an unknown arithmetic), Unavailable (no
-  // device, or stopping), Aborted (our two results differ), DeadlineExceeded or Cancelled.
+  // device, or stopping), Aborted (the verifier computed a nonce twice and got different results),
+  // DeadlineExceeded or Cancelled.
   absl::StatusOr<Verdict> Verify(const VerifyRequest& request, const CallOptions& call = {});
 
   // Preload returns when every device that can hold the model has loaded it. Its errors are the
   // same as Verify's.
   absl::Status Preload(const ModelSpec& spec, const CallOptions& call = {});
 
-  // Distance computes one nonce's distance, and returns it once the device has passed a check. Its
-  // errors are the same as Verify's.
+  // Distance computes one nonce's distance, and returns it once the device has passed a health
+  // check. The errors are the same as Verify's.
   absl::StatusOr<double> Distance(const Round& round, int64_t nonce, const CallOptions& call = {});
 
-  // Drain refuses new calls, waits up to `grace` for the calls in progress, and then ends them.
+  // Drain refuses new calls, waits up to `grace` for the calls in progress, and then ends any that
+  // remain.
   void Drain(absl::Duration grace);
 
   // The readiness is OK while the verifier takes calls and has a device in service.
@@ -62,8 +64,9 @@ class Verifier {
   absl::Status NeedsRestart() const { return supervisor_->NeedsRestart(); }
   VerifierStats stats() const;
 
-  // CheckRoom returns the error that Verify would give if the queue has no room for such a call. It
-  // reserves nothing. A server uses it to avoid copying a request that would be refused.
+  // CheckRoom checks whether the queue has room for a request with this shape and this many proofs.
+  // If not, it returns the error that Verify would give. It reserves nothing. A server calls
+  // CheckRoom to avoid copying a request that would be refused.
   absl::Status CheckRoom(const Shape& shape, int64_t proofs);
   // CountBadInput counts a request that was too malformed to be passed to Verify.
   void CountBadInput();
@@ -93,7 +96,7 @@ class Verifier {
 
   Wakeup dismissed_;
   mutable Mutex mutex_;
-  VerifierStats stats_ ABSL_GUARDED_BY(mutex_);  // Its `devices` stay empty here.
+  VerifierStats stats_ ABSL_GUARDED_BY(mutex_);  // `stats_.devices` is always empty.
   std::array<int64_t, kTiers> calls_by_tier_ ABSL_GUARDED_BY(mutex_) = {};
   int64_t queued_proofs_ ABSL_GUARDED_BY(mutex_) = 0;
   bool draining_ ABSL_GUARDED_BY(mutex_) = false;

@@ -18,9 +18,9 @@ inline constexpr char kNoTuning[] = "none";
 struct EngineOptions {
   EngineChoice choice = {};
   LoadOptions load = {};
-  // The file that `spherepow tune` wrote. If it is empty, DefaultTuningPath is used.
+  // The path of the file that `spherepow tune` wrote. An empty path means DefaultTuningPath().
   std::string tuning = {};
-  bool is_service = false;  // A service also logs why it found no GPU.
+  bool is_service = false;  // If true, MakeEngines also logs why it found no GPU.
 
   // AddTo declares --engine, --device, --threads, --batch, --memory-limit and --tuning.
   void AddTo(Options options);
@@ -31,9 +31,9 @@ struct EngineOptions {
   // TuningPath returns the tuning file's path, or an empty string if no file is to be used.
   std::string TuningPath() const;
 
-  // MakeEngines checks the options, and returns the chosen engines with their tunings applied.
-  // Without --engine, a device that was tuned for mainnet gets the engine that was fastest on
-  // mainnet.
+  // MakeEngines checks the options, and returns the chosen engines with their tunings applied. If
+  // --engine is not given, each device gets the engine that the tuning file names as its fastest
+  // for the shape `mainnet`. A device with no such entry gets its default engine.
   absl::StatusOr<std::vector<std::shared_ptr<Engine>>> MakeEngines() const;
 
   // MakeEngineFor makes the engine of the first chosen device, and checks that it can load `spec`.

@@ -23,7 +23,7 @@ struct RunLength {
 struct Measurement {
   EngineInfo engine;
   ModelInfo model;
-  // These three times count from the call to load the model.
+  // The next three durations are measured from the moment when the model began to load.
   double load_seconds = 0;
   double first_batch_seconds = 0;
   std::optional<double> first_proof_seconds;
@@ -31,15 +31,16 @@ struct Measurement {
   // batch on a GPU, and after the load on a CPU.
   int64_t nonces = 0;
   double seconds = 0;
-  double joules = 0;            // The energy as the driver reports it, or 0.
-  int64_t peak_host_bytes = 0;  // The peak of the whole process, from the load on.
-  KernelTimes kernel_times;     // The times for one nonce.
+  double joules = 0;            // The energy as the GPU's driver reports it, or 0.
+  int64_t peak_host_bytes = 0;  // The process's peak memory use since loading began.
+  KernelTimes kernel_times;     // The time that each kernel takes for one nonce.
 
   double rate() const { return static_cast<double>(nonces) / seconds; }
 };
 
-// CheckAnswer runs the engine's self-test. For an exact engine, it also compares a full batch with
-// another engine's bits, on two layers of this shape. It returns DataLoss if either check fails.
+// CheckAnswer runs the engine's self-test. If the engine is exact, CheckAnswer also has it compute
+// a batch on the model `spec`, cut down to two layers. The batch's last result must equal another
+// engine's, bit for bit. The error is DataLoss if either check fails.
 absl::Status CheckAnswer(const Engine& engine, const ModelSpec& spec, const LoadOptions& options);
 
 absl::StatusOr<Measurement> Measure(const Engine& engine, const Round& round,

@@ -1,5 +1,5 @@
 // This search finds the fastest engine, knobs and batch size for one device and one shape, by
-// trying them.
+// trying them. A knob is an engine's setting that changes its speed but not its results.
 #pragma once
 
 #include <cstdint>
@@ -17,8 +17,8 @@
 namespace spherepow {
 
 struct TuningOptions {
-  // The search ends within this time, unless the device is so slow that a few batches take most of
-  // it.
+  // The search ends within this time. It may overrun on a very slow device, where a few batches
+  // take most of the time.
   absl::Duration time_limit;
   int64_t memory_limit = 0;
   const Clock* clock = &RealClock();
@@ -39,12 +39,12 @@ struct TuningResult {
   MeasuredTuning winner;
   std::vector<Tuning> tunings;  // The tunings to save.
   int trials = 0;
-  int untried = 0;  // How many values the search had no time to try.
+  int untried = 0;  // How many settings the search had no time to try.
 };
 
 // SearchTunings runs the search. `engines` must be exact and on one device, with that device's
-// default engine first. If any setting changes a bit of the results, the error is DataLoss and
-// names the settings.
+// default engine first. If a trial's results differ in even one bit, the error is DataLoss, and
+// names that trial's settings.
 absl::StatusOr<TuningResult> SearchTunings(const std::vector<std::shared_ptr<Engine>>& engines,
                                            const ModelSpec& spec, const TuningOptions& options);
 

@@ -1,5 +1,6 @@
-// A wrapper that applies tunings to an engine. Engines read no files, so they cannot do that
-// themselves.
+// A wrapper that applies tunings to an engine. A tuning is the batch size and the other settings
+// (knobs) that `spherepow tune` found fastest for a shape. Engines read no files, so they cannot
+// look up their own tunings.
 #pragma once
 
 #include <functional>
@@ -15,8 +16,8 @@ namespace spherepow {
 // A TuningWarning is called with the reason why a tuning is ignored. Any thread may call it.
 using TuningWarning = std::function<void(const std::string&)>;
 
-// TuningsFor returns the tunings that are for the engine's device. It warns if it finds tunings
-// only for other hardware of the same back end.
+// TuningsFor returns the tunings that are for the engine's device. It warns if there are none for
+// this device, but some for another device of the same back end.
 std::vector<Tuning> TuningsFor(const EngineInfo& engine, const std::vector<Tuning>& tunings,
                                const TuningWarning& warn);
 
@@ -25,8 +26,8 @@ std::vector<Tuning> TuningsFor(const EngineInfo& engine, const std::vector<Tunin
 std::string FastestEngine(const std::vector<Tuning>& tunings, const Shape& shape);
 
 // ApplyTunings wraps `engine`, so that a tuned shape is loaded with its tuned batch size and knobs.
-// Values that the caller gives take priority. If the engine refuses the tuned values, or has no
-// memory for them, the wrapper warns and loads without them.
+// A batch size or a knob in the caller's LoadOptions overrides the tuned one. If the engine refuses
+// the tuned values, or has no memory for them, the wrapper warns and loads without them.
 std::shared_ptr<Engine> ApplyTunings(std::shared_ptr<Engine> engine, std::vector<Tuning> tunings,
                                      TuningWarning warn);
 

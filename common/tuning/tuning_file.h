@@ -19,7 +19,8 @@ struct Tuning {
   std::string engine;
   bool fastest = false;    // Whether the engine is the one to use for this hardware and shape.
   int64_t batch_size = 0;  // 0 lets the engine choose the batch size.
-  std::map<std::string, std::string> knobs = {};  // The knobs that differ from their defaults.
+  // The engine's settings (knobs) that differ from their defaults.
+  std::map<std::string, std::string> knobs = {};
 
   friend bool operator==(const Tuning&, const Tuning&) = default;
 };
@@ -32,9 +33,9 @@ std::string TuningSizes(const Shape& shape);
 // in the user's cache folder. The path is empty if the user has no home folder.
 std::string DefaultTuningPath();
 
-// ReadTunings returns the file's tunings, or none if the file does not exist. A damaged file is
-// InvalidArgument, which names the file. A file from another version is read too, and ApplyTunings
-// drops any tuning whose knobs no longer exist.
+// ReadTunings returns the file's tunings, or none if the file does not exist. For a damaged file,
+// the error is InvalidArgument and names the file. A file from another version of spherepow is read
+// too. ApplyTunings later drops any tuning whose knobs no longer exist.
 absl::StatusOr<std::vector<Tuning>> ReadTunings(const std::string& path);
 
 // CheckIsTuningFile accepts a tuning file of any version, an empty file and a missing one. It
@@ -45,8 +46,8 @@ absl::Status CheckIsTuningFile(const std::string& path);
 // fail.
 absl::Status PrepareTuningFile(const std::string& path);
 
-// SaveTunings writes `tunings` to the file, in place of its entries for the same hardware and
-// sizes. The other entries stay, if the old file can be read.
+// SaveTunings writes `tunings` to the file, replacing the file's entries for the same hardware and
+// sizes. The other entries are kept, unless the old file is unreadable.
 absl::Status SaveTunings(const std::string& path, const std::vector<Tuning>& tunings);
 
 }  // namespace spherepow

@@ -1,5 +1,5 @@
-// A Dialer keeps a prover running on one ssh:// host, for as long as calls are made to it. To
-// "dial" is to log in to the host and start the prover there.
+// A Dialer keeps a prover running on one ssh:// host, for as long as calls are made to that prover.
+// To "dial" is to log in to the host and start the prover there.
 #pragma once
 
 #include <memory>
@@ -22,8 +22,8 @@ class Dialer {
   struct State {
     bool dialing = true;
     std::string step = "logging in";  // The current step of the dialing.
-    // `trouble` is OK while there is a prover. Otherwise it is the last error from Launch, which
-    // stays here during the next attempt.
+    // `trouble` is OK while there is a prover. Otherwise it is the error of the last attempt to
+    // dial. That error is kept while the next attempt runs.
     absl::Status trouble = absl::FailedPreconditionError("we were still logging in");
   };
 

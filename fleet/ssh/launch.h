@@ -15,11 +15,11 @@ namespace spherepow::fleet::ssh {
 struct Launched {
   // The prover runs in this shell. From here on, the shell's socket carries only gRPC.
   std::unique_ptr<Shell> shell;
-  std::vector<std::string> warnings;  // The prover gave these as it started. Safe to print.
+  std::vector<std::string> warnings;  // The prover's warnings at startup. Safe to print.
 };
 
-// Launch logs in to a host, uploads the prover if it is not there yet, and starts it. It calls
-// `show` with each step, such as "logging in". `cancel` is passed to Shell::Start.
+// Launch logs in to a host, uploads the prover program if the host lacks it, and starts the prover.
+// Launch calls `show` with each step, such as "logging in". `cancel` is passed to Shell::Start.
 //
 // An error names its cause, and is safe to print. Unavailable means that the host cannot be reached
 // or misbehaves. FailedPrecondition means that we cannot log in or run there, though the host
@@ -27,8 +27,8 @@ struct Launched {
 absl::StatusOr<Launched> Launch(Setup& setup, const Address& address, int cancel,
                                 const std::function<void(std::string)>& show);
 
-// LastWords returns the last lines of the shell's standard error, or its exit status if it wrote
-// none. The text is safe to print.
+// LastWords returns the last lines of the shell's standard error. If there are none, it returns the
+// shell's exit status. The text is safe to print.
 std::string LastWords(const Shell& shell);
 
 }  // namespace spherepow::fleet::ssh

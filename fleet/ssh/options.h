@@ -8,9 +8,10 @@
 namespace spherepow::fleet::ssh {
 
 struct Options {
-  // `command` is run by the local shell, with arguments as for OpenSSH's client appended.
+  // The local shell runs `command`. We append arguments to it, in the form that OpenSSH's `ssh`
+  // takes.
   std::string command = "ssh";
-  // `folder` is where a host keeps the prover. If it is empty, the host's cache folder is used.
+  // `folder` is where a host keeps the prover. An empty string means the host's cache folder.
   std::string folder = {};
   // `timeout` applies separately to the login, to each MiB of the upload, and to the prover's
   // start.

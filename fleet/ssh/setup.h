@@ -18,13 +18,14 @@ inline constexpr int kLoginsAtOnce = 8;
 struct Setup {
   Options options;
   std::string archive;  // The bytes of prover.tar.gz, which cmake/pack_upload.cmake makes.
-  std::string id;       // The start of the archive's hash, in hexadecimal.
+  std::string id;       // The first hexadecimal digits of the archive's hash.
   std::string machine;  // What `uname -sm` prints on a machine that can run the prover.
   std::counting_semaphore<kLoginsAtOnce> login_turns{kLoginsAtOnce};
 };
 
 // Prepare makes the Setup. It reads the archive from ../share/spherepow/, relative to this
-// program's folder. If the archive is missing, it returns InvalidArgument and says how to get it.
+// program's folder. If the archive is missing, the error is InvalidArgument, and says how to get
+// the archive.
 absl::StatusOr<std::shared_ptr<Setup>> Prepare(const Options& options);
 
 // Gunzip decompresses the archive to a plain tar file, for a host that has no gzip.

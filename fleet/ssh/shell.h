@@ -1,4 +1,4 @@
-// A shell on another machine, behind a local ssh process. Nothing that it sends is trusted.
+// A shell on another machine, behind a local ssh process. Nothing that the shell sends is trusted.
 #pragma once
 
 #include <sys/types.h>
@@ -16,7 +16,7 @@
 namespace spherepow::fleet::ssh {
 
 // A Shell owns the local ssh process. The process is killed when the Shell is destroyed, or when
-// the thread that started it ends.
+// the thread that called Start ends.
 //
 // A call that waits can fail in three ways: with DeadlineExceeded at its deadline, with Aborted if
 // the process has ended, or with Cancelled (see Start).
@@ -45,8 +45,8 @@ class Shell {
   // AwaitEnd waits until the socket's new owner has closed it, and then returns OK.
   absl::Status AwaitEnd();
 
-  // The exit status is unset while the process runs. If a signal ended the process, it is 128 plus
-  // the signal's number.
+  // The exit status is unset while the process runs. If a signal ended the process, the status is
+  // 128 plus the signal's number.
   std::optional<int> exit_status() const { return exit_status_; }
 
   // `errors` returns the last few kilobytes of the process's standard error, unfiltered.
@@ -60,9 +60,9 @@ class Shell {
   void NoteExit();
 
   const int cancel_;
-  pid_t process_ = -1;  // The process leads a group of its own.
+  pid_t process_ = -1;  // The process leads a process group of its own.
   int socket_ = -1;
-  // The process's end of the socket. It signals a hang-up when our end is closed.
+  // The ssh process's end of the socket. Polling this end reports a hang-up once our end is closed.
   int far_end_ = -1;
   int error_pipe_ = -1;
   size_t bytes_read_ = 0;

@@ -14,7 +14,7 @@ namespace spherepow::testing {
 
 using Cards = std::vector<SimulatedCard>;
 
-// Eight sound H100s but for the card cuda:5.
+// EightWith returns eight cards. The card cuda:5 is `odd`, and the others are healthy H100s.
 inline Cards EightWith(const SimulatedCard& odd) {
   Cards cards(8);
   cards[5] = odd;
@@ -38,7 +38,7 @@ class CardAudit : public ::testing::Test, protected SimulatedFleet {
     return AddProver(cards, behaviour);
   }
 
-  // Gives the last host another prover.
+  // AddProver gives another prover to the host that was added last.
   ProverWithCards& AddProver(const Cards& cards, const CardBehaviour& behaviour = {}) {
     const auto prover = std::make_shared<ProverWithCards>(cards, behaviour, clock);
     fleet.participants.back().links.push_back(
@@ -46,7 +46,8 @@ class CardAudit : public ::testing::Test, protected SimulatedFleet {
     return *prover;
   }
 
-  // The audit goes through its file, which must replay.
+  // Perform runs the audit, converts its record to text, and parses that text into `audit_`. The
+  // parsed record must pass the checks of a replay.
   void Perform() {
     audit_ = audit::ParseAudit(RecordText(audit::RunAudit(plan_, fleet, key_).value())).value();
     EXPECT_OK(CheckAudit(audit_, key_.public_key()));
@@ -57,7 +58,8 @@ class CardAudit : public ::testing::Test, protected SimulatedFleet {
     return audit_.hosts.at(host).cards.at(index).finding;
   }
 
-  // `cards` has the first letter of each card's result, but "F" for fraud and "S" for short.
+  // Expect checks one host's results. `cards` has one letter for each card: p (pass), s (slow), S
+  // (short), f (faulty), F (fraud), d (down) or i (inconclusive).
   void Expect(size_t host, audit::Result result, const std::string& cards,
               const char* reason) const {
     SCOPED_TRACE(absl::StrCat("host ", host, ": ", ReasonFor(audit_, host)));

@@ -1,4 +1,5 @@
-// A prover with cards and their memory, for whole audits on a simulated clock.
+// A simulated prover with simulated cards, which can also do the proof of memory. Tests use it to
+// run whole audits on a simulated clock.
 #pragma once
 
 #include <memory>
@@ -10,40 +11,46 @@
 
 namespace spherepow::testing {
 
-// By default a card is a sound H100, with the figures that a real one has.
+// By default a card is a healthy H100, with the figures of a real H100.
 struct SimulatedCard {
   std::string name = "NVIDIA H100 80GB HBM3";
   std::string engine = "hopper";
   double tops = 1370;
-  double bytes = 83.4e9;      // The data set that it declares.
-  double bandwidth = 3140e9;  // What its walks read in a second.
-  double celsius = 0;  // If this is above 0, the card reports it, and a power of ten times that.
+  double bytes = 83.4e9;      // The size that the card declares for its data set.
+  double bandwidth = 3140e9;  // How many bytes the card's walks read in a second.
+  // If `celsius` is above 0, the card reports it as its temperature, and reports 10 * `celsius`
+  // watts as its power.
+  double celsius = 0;
   Obstacle obstacle = Obstacle::kNone;
-  bool faulty = false;  // Its prover calls it out of service, and it does nothing.
+  bool faulty = false;  // If true, the card does no work, and is reported as out of service.
 
-  // These are its cheats.
-  bool fakes_proofs = false;  // It does not run the forward pass at all.
-  double overstates = 1;      // It reports so many times its bandwidth.
-  double missing_share =
-      0;  // It lacks this share of its items, and abandons a walk that meets one.
+  // The remaining members make the card cheat.
+  bool fakes_proofs = false;  // If true, the card never runs the model.
+  double overstates = 1;      // The card reports its bandwidth multiplied by this factor.
+  // The card lacks this share of its items, and abandons any walk that needs a missing item.
+  double missing_share = 0;
   bool invents_walks = false;
-  double held_share = 1;  // It walks a data set of this share of the declared size.
+  double held_share = 1;  // The data set's true size, as a share of the declared size.
 };
 
 struct CardBehaviour {
-  Behaviour forward = {};  // Its rate and its devices are set from the cards.
-  // Its walks are real, which needs tiny data sets and a small bandwidth. Otherwise only
-  // CheckSimulatedChain can check them.
+  // How the prover searches for proofs. `forward.rate` and `forward.devices` are set from the
+  // cards.
+  Behaviour forward = {};
+  // If true, the walks are really computed, so the data sets and the bandwidth must be tiny. If
+  // false, the walks are simulated, and only CheckSimulatedChain can check them.
   bool real_walks = false;
-  bool takes_turns = false;       // Its cards walk one after another.
-  absl::Duration swap_time = {};  // Each then takes so long to bring its data set in.
+  bool takes_turns = false;       // If true, the cards walk one after another.
+  absl::Duration swap_time = {};  // In each link, a card needs this long to load its data set.
   absl::Duration making_time = absl::Seconds(4);
   absl::Duration round_trip = absl::Milliseconds(30);
-  // From so long after the chain's start its link carries nothing, and for how long.
+  // The network connection is cut at the time `cut_from`, measured from the start of the chain of
+  // links. The cut lasts for `cut_for`.
   absl::Duration cut_from = absl::InfiniteDuration();
   absl::Duration cut_for = absl::InfiniteDuration();
   bool knows_memory = true;
-  absl::Duration status_delay = {};  // How long a question about its status takes.
+  // How long the prover takes to answer a request for its status.
+  absl::Duration status_delay = {};
 };
 
 class ProverWithCards final : public ProverApi {
@@ -61,7 +68,7 @@ class ProverWithCards final : public ProverApi {
   Call<HoldReply> BeginHoldMemory(const HoldRequest& request) override;
   Call<WalkReply> BeginWalkMemory(const WalkRequest& request) override;
 
-  // Gives it other cards and another behaviour. Call it between two windows.
+  // Change replaces the prover's cards and behaviour. Call Change between two windows.
   void Change(std::vector<SimulatedCard> cards, CardBehaviour behaviour = {});
   const std::vector<StartRequest>& starts() const { return forward_.starts; }
 
@@ -78,7 +85,7 @@ class ProverWithCards final : public ProverApi {
   Digest data_seed_ = {};
 };
 
-// A ChainChecker for walks that are not real.
+// CheckSimulatedChain is the ChainChecker to use when CardBehaviour::real_walks is false.
 absl::StatusOr<memory::ChainFinding> CheckSimulatedChain(const memory::Plan& plan,
                                                          const memory::Transcript& transcript,
                                                          const memory::CheckOptions& options);

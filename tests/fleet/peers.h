@@ -12,9 +12,9 @@
 
 namespace spherepow::testing {
 
-// A Conduct changes what a prover streams. It receives each update that an honest prover would
-// send, and may pass any updates to `send` instead. It returns OK to go on, an error to fail the
-// stream, or EndStream() to end the stream normally.
+// A Conduct changes what a prover streams. The Conduct is called with each update that an honest
+// prover would send. Only the updates that it passes to `send` are really sent. The Conduct returns
+// OK to go on, an error to fail the stream, or EndStream() to end the stream normally.
 using Conduct = std::function<absl::Status(ProofUpdate update, const ProofSink& send)>;
 
 inline absl::Status EndStream() { return absl::OutOfRangeError("the conduct ends the stream"); }

@@ -28,13 +28,13 @@ struct Behaviour {
   absl::Duration stop_delay = {};    // The search goes on for this long after a stop.
   absl::Duration message_cost = {};  // Reading one message advances the clock by this much.
   double fake_share = 0;             // This share of the proofs is false.
-  // The prover is down from `down_from` to `down_until`. It then does no work, and its calls fail.
-  // These times do not apply to a warm-up round.
+  // The prover is down from `down_from` to `down_until`. During that time it does no work, and
+  // calls to it fail. These times do not apply to a warm-up round.
   absl::Duration down_from = absl::InfiniteDuration();
   absl::Duration down_until = absl::InfiniteDuration();
   bool freezes = false;  // If true, the calls hang instead of failing while the prover is down.
-  // The network is cut from `cut_from` to `cut_until`, but the prover keeps working. Its calls hang
-  // during that time. If `cut_breaks` is true, they fail instead.
+  // The network is cut from `cut_from` to `cut_until`, but the prover keeps working. Calls to the
+  // prover hang during that time, or fail if `cut_breaks` is true.
   absl::Duration cut_from = absl::InfiniteDuration();
   absl::Duration cut_until = absl::InfiniteDuration();
   bool cut_breaks = false;
@@ -95,8 +95,8 @@ struct SimulatedFleet {
   // Join adds a participant that has `provers` identical provers, and returns the first of them.
   SimulatedProver& Join(const std::string& name, const Behaviour& behaviour, int provers = 1);
 
-  // Delay simulates one stall in the thread that collects the proofs. The stall begins `at` after
-  // the measured search has started, and lasts for `length`.
+  // Delay simulates one stall in the thread that collects the proofs. The stall begins when the
+  // window's search has run for the time `at`, and lasts for `length`.
   void Delay(fleet::Timing& timing, absl::Duration at, absl::Duration length);
 
   SimulatedClock clock;

@@ -1,6 +1,7 @@
 // These classes imitate Gonka's chain API, the Go program that tells a GPU node what to do.
-// GoClient sends its requests to the node, and Receiver takes the results that the node posts back.
-// An Init is a request body that defines a round, and a Batch is a body that lists proofs.
+// GoClient sends the chain API's requests to the node, and Receiver takes the results that the node
+// posts back. An Init is a request body that defines a round, and a Batch is a body that lists
+// proofs.
 #pragma once
 
 #include <atomic>
@@ -66,7 +67,7 @@ struct ValidatedBatch {
 // it gets a body that Go could not decode.
 class Receiver {
  public:
-  // Listen starts the server. Connections are refused until it is called.
+  // Listen starts the server. Connections are refused until Listen is called.
   void Listen(const TlsOptions& tls = {});
   // AnswerWith sets the HTTP status of later replies. With 0, the server hangs up without a reply.
   void AnswerWith(int status) { status_ = status; }

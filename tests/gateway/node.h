@@ -14,16 +14,17 @@ namespace spherepow::testing {
 // NetworkProofs holds proofs that Gonka's own code computed. A proof is a nonce (a numbered input)
 // whose distance (its result) is below the round's r_target.
 struct NetworkProofs {
-  // `init` defines the round, with an r_target just above the largest distance in `proofs`. Its
-  // public key is the test node's, while `public_key` is the key of the proofs' owner.
+  // `init` defines the round, with an r_target just above the largest distance in `proofs`. The
+  // public key in `init` is the test node's own. The member `public_key` below is the key under
+  // which the proofs were found.
   RoundFile init;
   std::string public_key;
   std::vector<Proof> proofs;  // These are sorted by distance.
   std::vector<Proof> others;  // These nonces are not proofs. They are sorted by distance too.
 };
 
-// ReadNetworkProofs reads the test vectors of the model `shape`, and makes proofs of the `count`
-// nonces with the smallest distances.
+// ReadNetworkProofs reads the test vectors of the model `shape`, and treats the `count` nonces with
+// the smallest distances as the proofs.
 NetworkProofs ReadNetworkProofs(const std::string& shape, int count, const std::string& url);
 
 // TinyInit returns a request to start a round on the `tiny` model. About 5% of its nonces are

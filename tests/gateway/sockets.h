@@ -1,5 +1,6 @@
-// This is a small HTTP client and server for tests on loopback. They use plain sockets, so that a
-// test controls every byte, and the gateway's HTTP library is not tested against itself.
+// These are a small HTTP client and a small HTTP server, for tests on loopback. They use plain
+// sockets, so that a test controls every byte, and the gateway's HTTP library is not tested against
+// itself.
 #pragma once
 
 #include <functional>
@@ -13,8 +14,8 @@
 
 namespace spherepow::testing {
 
-// A Port reserves a port number for the test. Connections to it are refused unless a server is
-// listening on it.
+// A Port reserves a port number for the test. Connections to the port are refused unless a server
+// is listening there.
 class Port {
  public:
   Port();

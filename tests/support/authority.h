@@ -18,9 +18,9 @@ class Authority {
 
   std::string ca_path() const { return files_.Path("ca.pem"); }
 
-  // Issue makes a key and a certificate for a server or a client, and returns options that use them
-  // and trust this authority. The certificate is valid for `name` and for 127.0.0.1. A negative
-  // `lifetime` gives a certificate that has already expired.
+  // Issue makes a key and a certificate for a server or a client, and returns TlsOptions with that
+  // key and certificate. The options also trust this authority. The certificate is valid for `name`
+  // and for 127.0.0.1. A negative `lifetime` gives a certificate that has already expired.
   TlsOptions Issue(const std::string& name, absl::Duration lifetime = absl::Hours(24));
 
  private:

@@ -27,9 +27,9 @@ std::vector<Proof> FakeProofs(const Round& round, int64_t count);
 enum class Fault {
   kNone,
   kDies,           // Every call fails with Internal.
-  kWrongBits,      // Every distance is one unit in the last place too low.
-  kOneWrongBit,    // One distance is one unit too low, and then the fault ends.
-  kRareWrongBit,   // Every thousandth distance is one unit too low.
+  kWrongBits,      // Every distance is too low by one ulp (unit in the last place).
+  kOneWrongBit,    // One distance is too low by one ulp, and then the fault ends.
+  kRareWrongBit,   // Every thousandth distance is too low by one ulp.
   kFalseProofs,    // Every distance is halved.
   kNan,            // Every distance is NaN.
   kRottenWeights,  // The models that are already loaded give wrong distances and fail CheckWeights.
@@ -47,10 +47,11 @@ class FakeEngine final : public Engine {
     int64_t batch_size = 4;  // LoadOptions can override this size.
     absl::Duration nonce_time = absl::ZeroDuration();
     absl::Duration load_time = absl::ZeroDuration();
-    Clock* clock = &RealClock();  // nonce_time and load_time pass on this clock.
-    // Load fails with ResourceExhausted while this many models are loaded.
+    Clock* clock = &RealClock();  // nonce_time and load_time are measured on this clock.
+    // Load fails with ResourceExhausted if this many models are already loaded.
     int64_t most_models = 1000;
-    std::shared_ptr<Engine> real = {};  // If set, this engine computes the distances.
+    // If `real` is set, the FakeEngine gets its distances from `real` instead of from the hash.
+    std::shared_ptr<Engine> real = {};
     // Pause does not block the batches of a model with this shape.
     std::optional<Shape> never_paused = {};
     std::function<absl::Status()> prepare = absl::OkStatus;

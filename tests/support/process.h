@@ -45,8 +45,8 @@ using Arguments = std::vector<std::string>;
 using Environment = std::map<std::string, std::string>;
 
 // A Process is a child process. The child is killed when this object is destroyed, or when the
-// thread that started it ends. A program name without a slash refers to the build's bin/ folder.
-// The child inherits no SPHEREPOW_* variable.
+// thread that called Start ends. A program name without a slash is looked up in the build's bin/
+// folder. The child inherits no SPHEREPOW_* variable.
 class Process {
  public:
   static absl::StatusOr<std::unique_ptr<Process>> Start(const Arguments& arguments,
@@ -88,9 +88,9 @@ struct HttpReply {
 // HttpGet sends a GET request to `address`, which must have the form 127.0.0.1:PORT.
 HttpReply HttpGet(const std::string& address, const std::string& path);
 
-// MetricValue reads a metric from `exposition`, the text of a /metrics page. `series` is a name
-// with all of its labels, or a bare name, which gives the sum over all labels. The result is NaN if
-// no line matches.
+// MetricValue reads a metric from `exposition`, the text of a /metrics page. `series` is a metric's
+// name with all of its labels. If `series` has no labels, the result is the sum of all lines with
+// that name. The result is NaN if no line matches.
 double MetricValue(std::string_view exposition, std::string_view series);
 
 // A ServiceProcess is a prover, a verifier or a gateway that runs as a child process on loopback.

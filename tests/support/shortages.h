@@ -6,8 +6,8 @@
 
 namespace spherepow::testing {
 
-// A MemoryShortage makes one in every `period` allocations fail. The thread that created it is not
-// affected.
+// A MemoryShortage makes one in every `period` allocations fail. The thread that created the
+// MemoryShortage is not affected.
 class MemoryShortage {
  public:
   explicit MemoryShortage(int64_t period);

@@ -29,10 +29,10 @@ class SimulatedClock final : public Clock {
   // other threads see the time pass. It gives up and returns false after a minute of real time.
   [[nodiscard]] bool AdvanceUntil(absl::Duration step, const std::function<bool()>& condition);
 
-  // RunFor advances the time by `duration`, and stops at each moment at which a sleeping thread
-  // wakes. It goes on only when at least `sleepers` threads are asleep, so their work between
-  // sleeps takes no simulated time. It returns false if it has waited a minute of real time for
-  // them to sleep.
+  // RunFor advances the time by `duration`, in steps. Each step ends when a sleeping thread is due
+  // to wake. Before each step, RunFor waits until at least `sleepers` threads are asleep, so the
+  // threads' work between sleeps takes no simulated time. RunFor returns false if that wait lasts a
+  // minute of real time.
   [[nodiscard]] bool RunFor(absl::Duration duration, size_t sleepers);
 
  private:

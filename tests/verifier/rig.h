@@ -1,5 +1,6 @@
-// A Rig is a verifier whose devices are FakeEngines. The helpers before it build requests for it. A
-// request lists proofs, which are numbered inputs (nonces) that are claimed to pass in a round.
+// A Rig is a verifier whose devices are FakeEngines. The functions in this file build requests for
+// a Rig. A request lists proofs, which are numbered inputs (nonces) that are claimed to pass in a
+// round.
 #pragma once
 
 #include <future>
@@ -39,8 +40,8 @@ inline VerifyRequest OpenedRequest(const std::vector<Proof>& leaves, int64_t sam
   return request;
 }
 
-// MadeUpProofs returns `count` false proofs. Their nonces do not pass, but they claim a result that
-// would.
+// MadeUpProofs returns `count` false proofs. Each claims a distance that would pass, but its
+// nonce's true distance does not pass.
 inline std::vector<Proof> MadeUpProofs(int64_t count, const Round& round = FakeRound()) {
   std::vector<Proof> proofs;
   for (int64_t nonce = -1; std::ssize(proofs) < count; --nonce) {

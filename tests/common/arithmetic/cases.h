@@ -100,7 +100,7 @@ class Draws {
   }
 
   // Sum returns a value that a dot product of 8-bit integers could have. Small and large magnitudes
-  // are both common, and so is the largest possible one.
+  // are both common, and so is the largest possible magnitude.
   SP_HOST_DEVICE int32_t Sum() {
     constexpr int32_t kLargest = 133144 * 127 * 127;
     const uint64_t draw = stream_.Draw();

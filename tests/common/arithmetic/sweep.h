@@ -14,8 +14,8 @@
 #include "tests/common/arithmetic/cases.h"
 
 // SP_SWEEP_LOOP marks a long loop over the scalar functions. If the CPU has a fused multiply-add
-// instruction, the loop uses it instead of calling the C library. That halves the time of a full
-// sweep.
+// instruction, the loop uses that instruction instead of calling the C library. That halves the
+// time of a full sweep.
 #if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
 #define SP_SWEEP_LOOP __attribute__((target_clones("fma", "default")))
 #else
@@ -28,8 +28,8 @@ std::string FunctionName(Function function);
 
 // CasesOf returns the cases on which a function is tested. They depend on the function's argument:
 // - A function of a float16 gets every float16.
-// - A function of a float32 gets every float32 if `full` is true. Otherwise it gets the values at
-//   or next to a float16 rounding tie, and an equal number of other values.
+// - A function of a float32 gets every float32 if `full` is true. Otherwise it gets each float32 at
+//   or next to the midpoint of two neighbouring float16 values, and equally many other arguments.
 // - Any other function gets random arguments: 2^24 sets if `full` is true, and otherwise 2^16.
 std::vector<Cases> CasesOf(Function function, bool full);
 
@@ -45,14 +45,14 @@ std::optional<uint64_t> VectorDigest(const cpu::Elementwise& path, Function func
                                      const Cases& cases);
 
 // GpuForms returns how many versions (forms) of a function the GPU code has. Form 0 is the scalar
-// version. Some conversions in device_math.cuh also convert several values at once, and each
-// position in such a packed result is one more form.
+// version. Some conversions in device_math.cuh also convert several values at once, and pack the
+// results together. Each position in the packed result counts as one more form.
 SP_HOST_DEVICE int GpuForms(Function function) {
   if (function == Function::kToCode) return 5;
   return function == Function::kToHalf || function == Function::kToFloat ? 3 : 1;
 }
 
-// GpuDigest returns the digest from GPU 0. It exists only in a build with CUDA.
+// GpuDigest returns the digest from GPU 0. This function exists only in a build with CUDA.
 absl::StatusOr<uint64_t> GpuDigest(Function function, int form, const Cases& cases);
 
 }  // namespace spherepow::sweep

@@ -27,12 +27,12 @@ std::vector<std::string> ExactEngines();
 std::vector<std::string> FastEngines();  // These are the exact engines other than `reference`.
 std::vector<std::string> GpuEngines();   // These are the exact engines that run on a GPU.
 
-// OpenClDevice returns the device that SPHEREPOW_TEST_OPENCL names. The default is opencl:0, which
-// the tests skip unless it is a GPU.
+// OpenClDevice returns the device that SPHEREPOW_TEST_OPENCL names. The default is opencl:0. The
+// tests use that default only if it is a GPU.
 std::string OpenClDevice();
 
-// OpenEngine returns the named engine. If the engine cannot run here, it returns null and skips the
-// test. It fails the test instead in these cases:
+// OpenEngine returns the named engine. If the engine cannot run here, OpenEngine returns null and
+// skips the test. In these cases it fails the test instead of skipping:
 // - The engine is `reference` or `cpu`, which every machine can run.
 // - The engine is `opencl`, and SPHEREPOW_TEST_OPENCL is set.
 // - The engine is an exact CUDA engine, and SPHEREPOW_REQUIRE_GPU is 1.
@@ -57,8 +57,8 @@ inline std::string ParamName(const ::testing::TestParamInfo<std::string>& info) 
   return info.param;
 }
 
-// Sizes describes a test model. Unlike a Shape, it gives the head size and the hidden width
-// directly. MakeShape converts it to a Shape.
+// Sizes describes a test model. Unlike a Shape, it directly gives the size of an attention head and
+// the width of the feed-forward layer. MakeShape converts Sizes to a Shape.
 struct Sizes {
   int64_t heads = 2;
   int64_t head_dim = 28;

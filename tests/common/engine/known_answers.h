@@ -14,8 +14,8 @@ namespace spherepow::testing {
 
 inline constexpr char kKnownAnswersPath[] = "tests/vectors/known_answers.json";
 
-// There are known answers for these model sizes. Each uses the block hash and the public key that
-// tests/vectors/models.json gives for the same name.
+// There are known answers for these model sizes. The answers for each size use the block hash and
+// the public key that tests/vectors/models.json lists under that size's name.
 inline constexpr std::array<const char*, 7> kShapeNames = {
     "tiny", "grouped", "devtest", "narrow", "nodedefault", "testnet", "mainnet"};
 

@@ -18,7 +18,8 @@
 
 namespace spherepow::testing {
 
-// A DescriptorLimit lowers this process's soft limit on file descriptors until it is destroyed.
+// A DescriptorLimit lowers this process's soft limit on file descriptors until the DescriptorLimit
+// is destroyed.
 class DescriptorLimit {
  public:
   explicit DescriptorLimit(rlim_t most) {
@@ -69,8 +70,8 @@ class RawSocket {
   }
   void StopSending() const { shutdown(socket_, SHUT_WR); }
 
-  // Read returns the bytes that arrive until the peer closes the connection. If `end` is given, it
-  // returns as soon as the bytes contain `end`.
+  // Read returns the bytes that arrive until the peer closes the connection. If `end` is given,
+  // Read returns as soon as the bytes contain `end`.
   std::string Read(std::string_view end = {}) const {
     std::string bytes;
     std::array<char, 4096> block = {};

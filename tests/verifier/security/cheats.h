@@ -21,9 +21,9 @@ enum class Shortcut {
   kLastPositionOnly,
 };
 
-// A Cheat computes distances like the reference engine, except for its shortcut. The `sealed`
-// profile hashes the last layer's output, and there the cheat hashes the output that its shortcut
-// gave.
+// A Cheat computes distances like the reference engine, except for its shortcut. Under the `sealed`
+// profile, an honest prover hashes the last layer's output. A Cheat hashes the output of its
+// shortcut instead.
 class Cheat {
  public:
   Cheat(const Round& round, Shortcut shortcut);
@@ -44,7 +44,7 @@ class Cheat {
 };
 
 // Screen uses `shortcut` as a cheap filter on the nonces 0 to `count` − 1. It picks the nonces that
-// pass with the shortcut, and runs the whole model only on those. A Screening is its result.
+// pass with the shortcut, and runs the whole model only on those. Screen returns a Screening.
 struct Screening {
   int64_t picks = 0;
   std::vector<Proof> proofs;  // These picks really pass. Their distances are the true ones.

@@ -7,7 +7,10 @@ namespace spherepow::opencl {
 
 // Pass kEmulatedUnits as Variant::emulation. Each work-item (lane) copies its operands to a global
 // array that the other lanes can read, and then computes its own results. Because of that array,
-// only one launch may run at a time, with at most kMostItems work-items.
+// only one launch may run at a time, with at most kMostItems work-items. Both instructions compute
+// the matrix D = A * B + C, and a wave is the group of lanes that share one instruction. In the
+// comments below, `a`, `b` and `c` are one lane's elements of A, B and C, and every division rounds
+// down. For example, in Mma, lane 5 has row 1 and column 2 of C in c[0].
 inline constexpr char kEmulatedUnits[] = R"source(
 #define kEmulated
 #define kMostItems 16384

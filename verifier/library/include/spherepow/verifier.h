@@ -23,8 +23,8 @@ typedef enum spherepow_outcome {
   SPHEREPOW_BAD_OPENINGS = 4
 } spherepow_outcome;
 
-// A verifier owns its devices' threads and the models that it used last. Several threads may call
-// it at once.
+// A verifier owns its devices' threads and its most recently used models. Several threads may use
+// one verifier at once.
 typedef struct spherepow_verifier spherepow_verifier;
 
 // A cancellation lets another thread end calls early. A cancelled call returns
@@ -45,8 +45,8 @@ const char* spherepow_arithmetic(void);
 // read.
 spherepow_verifier* spherepow_verifier_create(const char* options, char** error);
 
-// spherepow_verifier_destroy frees a verifier, which must have no call in progress. It accepts
-// null.
+// spherepow_verifier_destroy frees a verifier. No call on that verifier may be in progress.
+// `verifier` may be null.
 void spherepow_verifier_destroy(spherepow_verifier* verifier);
 
 // spherepow_verify judges proofs, and blocks until it has a result. `round` and `proofs` are the
@@ -55,18 +55,18 @@ void spherepow_verifier_destroy(spherepow_verifier* verifier);
 //
 // The options are "rule", "sample", "seed", "distances" (true or false) and "timeout" (in seconds).
 // They have the same meanings and defaults as in `spherepow verify`. If several nodes must reach
-// the same verdict, give them the same seed, and keep that seed from the prover.
+// the same verdict, give them the same seed, and keep that seed secret from the prover.
 spherepow_outcome spherepow_verify(spherepow_verifier* verifier, const char* round,
                                    size_t round_size, const char* proofs, size_t proofs_size,
                                    const char* options, char** report);
 
 // spherepow_cancellation_create makes a cancellation. It returns null if there is no memory.
 spherepow_cancellation* spherepow_cancellation_create(void);
-// spherepow_cancel ends every call that uses `cancellation` within about 20 ms. Calls that use it
-// later are ended too.
+// spherepow_cancel ends every call that uses `cancellation`. The calls end within about 20 ms.
+// Later calls that use the same cancellation are ended too.
 void spherepow_cancel(spherepow_cancellation* cancellation);
-// spherepow_cancellation_destroy frees a cancellation, which no call may still be using. It accepts
-// null.
+// spherepow_cancellation_destroy frees a cancellation. No call may still be using that
+// cancellation. `cancellation` may be null.
 void spherepow_cancellation_destroy(spherepow_cancellation* cancellation);
 
 // spherepow_verify_cancellable is spherepow_verify with a cancellation. In this function and all
@@ -108,8 +108,8 @@ spherepow_outcome spherepow_verify_openings(spherepow_verifier* verifier, const 
 // convicts whoever published the "root" in the report. SPHEREPOW_HONEST means only that the
 // accusation is false.
 //
-// The options are "root", "count" and "timeout". If you give "root" and "count", a proof about any
-// other root or count is bad input.
+// The options are "root", "count" and "timeout". If you give "root" and "count", a proof of fraud
+// about any other root or count is bad input.
 spherepow_outcome spherepow_verify_fraud_proof(spherepow_verifier* verifier, const char* proof,
                                                size_t proof_size, const char* options,
                                                spherepow_cancellation* cancellation, char** report);
