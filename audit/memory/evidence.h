@@ -66,8 +66,8 @@ struct MemoryWindow {
 
 // MemorySeconds returns the length of the memory window. It is usually a quarter as long as the
 // window in which the rate is measured. `round_trip` is the network delay to the farthest host and
-// back. A host cannot use that much of the memory window, so MemorySeconds lengthens the window if
-// the delay is long.
+// back. A host loses one round trip of the window to the network, so a long delay lengthens the
+// window.
 double MemorySeconds(const fleet::Terms& terms, absl::Duration round_trip);
 
 // MemoryTerms are the limits that follow from the length of a memory window. The formulas for these

@@ -25,13 +25,15 @@ namespace asio = boost::asio;
 // One thread attends to all connections, and only that thread may touch a Connection.
 class Listener {
  public:
-  // When the listener needs room, it closes a connection of the lowest standing. Among equals, it
-  // picks the one that has been silent longest. From lowest to highest, the standings are:
-  // - kUnproven: the connection is new, or is an HTTP connection that is not busy. It ranks below
-  //   kServed only while over a quarter of all connections are unproven.
+  // The listener closes one connection when it has too many, or runs out of file descriptors. It
+  // picks one of the lowest standing, and among those the one that has been silent longest.
+  // From lowest to highest, the standings are:
+  // - kUnproven: the connection is new, or is an HTTP connection that is not busy.
   // - kServed: it has finished a gRPC call, and has none in progress.
-  // - kInCall: a gRPC call is in progress. It is closed only when there are too many connections.
+  // - kInCall: a gRPC call is in progress. A lack of file descriptors never closes it.
   // - kBusy: its HTTP request is being handled. It is never closed to make room.
+  // While at most a quarter of all connections are kUnproven, they count as kServed. That gives a
+  // new client the time to send its first request.
   enum class Standing { kUnproven, kServed, kInCall, kBusy };
 
   struct Connection {
@@ -55,7 +57,8 @@ class Listener {
   };
 
   explicit Listener(Options options) : options_(std::move(options)) {}
-  // NOLINTNEXTLINE(bugprone-exception-escape): only without memory, and the thread must be joined.
+  // Stop throws only if memory runs out. We must call it here anyway, to join the thread.
+  // NOLINTNEXTLINE(bugprone-exception-escape)
   ~Listener() { Stop(); }
 
   // Bind binds every address that the host name resolves to, and returns Unavailable if it can bind

@@ -1,10 +1,10 @@
 // The epilogues, which turn a product's integer sums into its results. All CUDA engines use them.
 //
 // An epilogue's Apply finishes one thread's part of a row. A row is cut into column groups of 32
-// columns, and each group into four runs of eight. The thread has one run in each of kGroups
-// neighbouring groups, and the first of those groups starts at RowPart::column. RowPart::quarter (0
-// to 3) says which run of each group is the thread's. sum(group, i) returns sum number i (0 to 7)
-// of the thread's run in that group. Groups past the product's last column are left out.
+// columns, and each group into four runs of eight. The thread works on several adjacent groups,
+// starting at the column RowPart::column. kGroups says how many. In each of these groups the thread
+// handles one run, which RowPart::quarter (0 to 3) selects. sum(group, i) returns sum number i (0
+// to 7) of that run. Groups past the product's last column are left out.
 #pragma once
 
 #include "common/engine/cuda/device_math.cuh"

@@ -7,7 +7,8 @@
 
 namespace spherepow::gpu::sha256 {
 
-// RootFraction returns the first 32 bits after the point of the `degree`-th root of `prime`.
+// RootFraction takes the `degree`-th root of `prime`, and returns the first 32 bits of its
+// fractional part.
 constexpr uint32_t RootFraction(int prime, int degree) {
   uint64_t root = 0;
   for (int bit = 35; bit >= 0; --bit) {
