@@ -20,8 +20,8 @@
 
 namespace spherepow::memory {
 
-// This is the limit on a chain's whole time divided by the number of links that count. A chain over
-// the limit proves no memory. Slower links would give a cheat time to swap data sets in and out.
+// A chain may take this long for each link that counts, on average. A slower chain proves no
+// memory, because it would give a cheat time to swap data sets in and out.
 inline constexpr double kLongestLinkSeconds = 0.040;
 
 // A walk makes kSteps reads, but its first read earns no credit. A cheat knows the first reads of

@@ -14,9 +14,9 @@ namespace spherepow::testing {
 // NetworkProofs holds proofs that Gonka's own code computed. A proof is a nonce (a numbered input)
 // whose distance (its result) is below the round's r_target.
 struct NetworkProofs {
-  // `init` defines the round, with an r_target just above the largest distance in `proofs`. The
-  // public key in `init` is the test node's own. The member `public_key` below is the key under
-  // which the proofs were found.
+  // `init` defines the round, with an r_target just above the largest distance in `proofs`. There
+  // are two public keys. The proofs were found under `public_key`, below. `init` has a different
+  // key, which is the test node's own.
   RoundFile init;
   std::string public_key;
   std::vector<Proof> proofs;  // These are sorted by distance.

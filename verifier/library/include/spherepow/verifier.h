@@ -104,9 +104,9 @@ spherepow_outcome spherepow_verify_openings(spherepow_verifier* verifier, const 
                                             size_t openings_size, const char* options,
                                             spherepow_cancellation* cancellation, char** report);
 
-// spherepow_verify_fraud_proof recomputes the one nonce of a proof of fraud. SPHEREPOW_FRAUD
-// convicts whoever published the "root" in the report. SPHEREPOW_HONEST means only that the
-// accusation is false.
+// spherepow_verify_fraud_proof recomputes the one nonce of a proof of fraud. The report names a
+// "root". SPHEREPOW_FRAUD means that whoever published that root cheated. SPHEREPOW_HONEST means
+// only that the accusation is false.
 //
 // The options are "root", "count" and "timeout". If you give "root" and "count", a proof of fraud
 // about any other root or count is bad input.
