@@ -40,8 +40,8 @@ class Link {
   ssh::Dialer* dialer() const { return dialer_.get(); }
 
   // `trouble` says why a link over SSH has no running prover now, in words that are safe to print.
-  // For every other link it is OK. FailedPrecondition means that we cannot log in or run there,
-  // though the host itself may be healthy.
+  // It returns OK if the prover is running, or if the link does not use SSH. FailedPrecondition
+  // means that we cannot log in or run there, though the host itself may be healthy.
   absl::Status trouble() const;
 
   const std::string& address() const { return address_; }
@@ -52,8 +52,7 @@ class Link {
 
   // Admit checks that the same prover still answers on this link, and serves as a ProverCheck. If
   // the prover's id has changed, the host name may now lead to somebody else's machine. Admit then
-  // fails once, so that the caller looks the name up again. The next call accepts any id. What one
-  // prover says never affects another prover's link.
+  // fails once, so that the caller looks the name up again. The next call accepts any id.
   absl::Status Admit(const ProverStatus& found);
 
  private:

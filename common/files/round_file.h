@@ -33,8 +33,8 @@ struct RoundFile {
 };
 
 // These three functions return a round that passes ValidateRound. An error is InvalidArgument, and
-// names the field or the line. A round that names no profile gets `gonka`, or `default_profile` in
-// ReadRoundFile.
+// names the field or the line. If the round names no profile, ReadRoundFile uses `default_profile`,
+// and the other two use `gonka`.
 absl::StatusOr<RoundFile> ReadRoundFile(const std::string& path,
                                         Profile default_profile = Profile::kGonka);
 absl::StatusOr<RoundFile> ParseRoundFile(std::string bytes);

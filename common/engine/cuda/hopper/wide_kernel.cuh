@@ -2,9 +2,10 @@
 // tiles whose sums fit in a multiprocessor's registers.
 //
 // The larger a tile, the fewer bytes are moved for each multiplication, and so the less power the
-// GPU draws. But the sums of two warpgroups leave no registers for a third warpgroup. So one of the
-// multiplying threads also does the loading, and each block computes only one tile. The kernel also
-// cannot copy weights for later products (see StagingJob).
+// GPU draws. In the other kernel, a third warpgroup loads the next tile while two warpgroups
+// multiply. Here the sums leave no registers for that third warpgroup. So one of the multiplying
+// threads does the loading, and each block computes only one tile. This kernel also cannot copy
+// weights for later products (see StagingJob).
 #pragma once
 
 #include "common/engine/cuda/hopper/pipeline.cuh"

@@ -41,7 +41,9 @@ struct TileOrder {
 
 struct LaunchArguments {
   const Product& product;
-  const Staging& staging;  // The weights to copy meanwhile. It is empty unless can_stage is true.
+  // `staging` names weights for later products, which the kernel copies while it computes this one.
+  // It is empty unless can_stage is true.
+  const Staging& staging;
   int band;
   int multiprocessors;
   cudaStream_t stream;
