@@ -26,7 +26,8 @@ absl::Status QuietenLog();
 
 void WarnOfEach(std::span<const std::string> warnings);
 
-// WarnIfWeak warns if proofs of this shape and profile show less work than they seem to.
+// WarnIfWeak warns if this shape and profile would let a cheat find proofs with less work than an
+// honest prover needs.
 void WarnIfWeak(const Shape& shape, Profile profile);
 
 // The chosen verifier is the one at --server, or one in this process if --server is not given.

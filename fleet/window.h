@@ -1,4 +1,4 @@
-// These functions run one window on a fleet. They commit to the seeds that will draw the samples,
+// These functions run one window on a fleet. They first commit to the samples' seeds. Then they
 // gather the proofs, and have the samples verified.
 #pragma once
 

@@ -53,8 +53,8 @@ struct ListedCard {
   std::string optional_words;  // The name may have these words too, and no others.
 };
 
-// CardTable returns the rows. A name that fits several rows means the first of them. So an SXM card
-// is listed before its other forms, and a small card before a large one.
+// CardTable returns the rows. If a name fits several rows, the first one wins. The order makes
+// "H100" mean the SXM card, and "A100" the one with the least memory.
 std::span<const ListedCard> CardTable();
 
 // MemoryBar returns how many bytes of data a card must hold to pass as a card of `memory_bytes`.

@@ -25,7 +25,8 @@ class Watchdog {
 
     Watchdog& watchdog_;
     // The watchdog's mutex guards these two members.
-    absl::Duration silence_;  // How long the call has lasted beyond its work_time.
+    // How long the call has lasted beyond its work_time. It is negative until work_time is used up.
+    absl::Duration silence_;
     Call* next_ = nullptr;
   };
 
@@ -33,9 +34,9 @@ class Watchdog {
   // watchdog then sets its timeout to twice that call's silence.
   explicit Watchdog(absl::Duration timeout = absl::InfiniteDuration()) : timeout_(timeout) {}
 
-  // Tick adds `tick` to the silence of every call. It returns how long the device has been hung, or
-  // 0 if the device is not hung. A device is hung only when all its calls are overdue, because one
-  // call may be waiting for another that is merely long.
+  // Tick tells every call in progress that the time `tick` has passed. It returns how long the
+  // device has been hung, or 0 if the device is not hung. A device is hung only when all its calls
+  // are overdue, because one call may be waiting for another that is merely long.
   absl::Duration Tick(absl::Duration tick);
 
  private:

@@ -113,7 +113,7 @@ __device__ __forceinline__ uint64_t Descriptor(uint32_t address) {
   return kSwizzle128 | kGroupStride | 1U << 16 | (address & 0x3ffff) / 16;
 }
 
-// PTX names every register of the result, so the lists are built sixteen at a time.
+// A wgmma instruction must list each of its result registers. These macros build those lists.
 // clang-format off
 #define SP_SUMS_4(i) "+r"(d[i]), "+r"(d[(i) + 1]), "+r"(d[(i) + 2]), "+r"(d[(i) + 3])
 #define SP_SUMS_16(i) SP_SUMS_4(i), SP_SUMS_4((i) + 4), SP_SUMS_4((i) + 8), SP_SUMS_4((i) + 12)
