@@ -47,16 +47,13 @@ std::vector<int64_t> Remember(const std::vector<ReportedDevice>& devices,
 void AddWindow(const Audit& audit, size_t i, History& history) {
   const Host& host = audit.hosts[i];
   const fleet::Entry& entry = audit.entry(i);
-  const bool honest = entry.verdict == fleet::Outcome::kHonest;
-  WindowFigures window = {
-      .time = audit.window().start_time,
-      .finding = host.finding,
-      .proofs = entry.delivered,
-      .recomputed = honest ? std::min(entry.delivered, audit.evidence.terms.sample_size) : 0,
-      .seconds = entry.seconds,
-      .uptime = Uptime(audit, i),
-      .doubt_seconds = entry.doubt_seconds,
-      .reason = ReasonToKeep(host.finding.result, ReasonFor(audit, i))};
+  WindowFigures window = {.time = audit.window().start_time,
+                          .finding = host.finding,
+                          .proofs = entry.delivered,
+                          .seconds = entry.seconds,
+                          .uptime = Uptime(audit, i),
+                          .doubt_seconds = entry.doubt_seconds,
+                          .reason = ReasonToKeep(host.finding.result, ReasonFor(audit, i))};
   const JudgedHost judged = JudgeHost(audit, i);
   const std::vector<int64_t> places = Remember(host.devices, history.devices);
   for (size_t c = 0; c < host.cards.size(); ++c) {

@@ -28,7 +28,6 @@ struct WindowFigures {
   std::string time;  // When the window opened, in fleet::kTimeFormat.
   Finding finding = {};
   int64_t proofs = 0;
-  int64_t recomputed = 0;    // How many of the proofs a verifier found valid.
   double seconds = 0;        // The time that the host had for its work.
   double uptime = 0;         // The share of the window in which the host answered.
   double doubt_seconds = 0;  // How long we may have missed its work (fleet/attendance.h).

@@ -44,6 +44,13 @@ Card& CardOf(const CardsOfProver& part, size_t device, Host& host) {
   return host.cards[part.first_card + (std::cmp_less(device, part.count) ? device : 0)];
 }
 
+void MarkFault(const fleet::Faults& faults, size_t index, ReportedDevice& device) {
+  const auto fault = faults.find(index);
+  if (fault == faults.end() || device.faulty) return;
+  device.faulty = true;
+  device.problem = Brief(fault->second);
+}
+
 void AddCardsOf(const fleet::Assignment& prover, const ProverStatus& said,
                 const CardsOfProver& part, Host& host) {
   const fleet::ProofFilter& filter = prover.filter;
@@ -55,10 +62,7 @@ void AddCardsOf(const fleet::Assignment& prover, const ProverStatus& said,
         prover.link->address(), said.devices.empty() ? DeviceStatus() : said.devices[i]));
     device.hostname = Short(said.hostname);
     device.version = Short(said.version);
-    if (const auto fault = prover.faults.find(i); fault != prover.faults.end()) {
-      device.faulty = true;
-      device.problem = Brief(fault->second);
-    }
+    MarkFault(prover.faults, i, device);
     host.cards.push_back({device.device, device.name});
   }
   for (size_t device = 0; count > 0 && device < fleet::kMostDevices; ++device) {
@@ -90,6 +94,15 @@ std::vector<CardsOfProver> TakeInventory(std::span<const fleet::Assignment> prov
     AddCardsOf(prover, said, parts.back(), host);
   }
   return parts;
+}
+
+void MarkFaults(std::span<const fleet::Faults> faults, std::span<const CardsOfProver> parts,
+                Audit& audit) {
+  for (size_t i = 0; i < faults.size(); ++i) {
+    const CardsOfProver& part = parts[i];
+    for (int64_t device = 0; device < part.count; ++device)
+      MarkFault(faults[i], device, audit.hosts[part.host].devices[part.first_card + device]);
+  }
 }
 
 void MarkFalseProofs(std::span<const fleet::Assignment> provers,

@@ -17,6 +17,11 @@ std::vector<CardsOfProver> TakeInventory(std::span<const fleet::Assignment> prov
                                          std::span<const fleet::WarmUpResult> warm_ups,
                                          Audit& audit);
 
+// MarkFaults adds faults that the provers reported after the window. `parts` is what TakeInventory
+// returned, and `faults` lists the provers in the same order.
+void MarkFaults(std::span<const fleet::Faults> faults, std::span<const CardsOfProver> parts,
+                Audit& audit);
+
 // MarkFalseProofs marks the card that sent each host's first false proof. The audit must already
 // have the verifiers' votes. `parts` is what TakeInventory returned for `provers`.
 void MarkFalseProofs(std::span<const fleet::Assignment> provers,

@@ -15,10 +15,12 @@
 #include "cli/progress.h"
 #include "cli/ssh_hosts.h"
 #include "common/base/machine.h"
+#include "common/base/text.h"
 #include "common/http/certificates.h"
 #include "common/http/probe_server.h"
 #include "common/options/signals.h"
 #include "fleet/forecast.h"
+#include "prover/identity.h"
 
 namespace spherepow::cli {
 namespace {
@@ -67,11 +69,6 @@ class AuditCommand final : public Command {
     WarnOfEach(options_.listing.warnings);
     WarnIfWeak(plan.shape, plan.profile);
     SP_ASSIGN_OR_RETURN(verifier_, options_.OpenVerifier(options_.is_local()));
-    if (options_.is_local()) {
-      SP_ASSIGN_OR_RETURN(const auto audited,
-                          engine.MakeEngineFor({"-", plan.shape, plan.profile}));
-      audits_own_processor_ = audited->info().device.is_host();
-    }
     RaiseDescriptorLimit();
     SP_ASSIGN_OR_RETURN(fleet_, options_.is_local()
                                     ? StartLocalFleet(1, 0, engine)
@@ -123,11 +120,19 @@ class AuditCommand final : public Command {
         [&] { return RecordText(audit); }, record, options_.report_path);
   }
 
+  // Whether the device is on this machine, and is a CPU or a GPU just as our verifier's device is.
+  bool SharesVerifier(const audit::ReportedDevice& device) const {
+    if (!verifier_.local || device.hostname != Printable(HostName())) return false;
+    return (device.device == "cpu") ==
+           verifier_.local->stats().devices.front().engine.device.is_host();
+  }
+
   absl::StatusOr<ExitStatus> RunBurnIn(const Output& output) const {
     SP_ASSIGN_OR_RETURN(fleet::RecordFile record, OpenRecord());
     AwaitSshHosts(fleet_);
-    return BurnInFleet({options_.plan, options_.burn_in_length, audits_own_processor_}, fleet_,
-                       *key_, record, options_.report_path, output);
+    return BurnInFleet({options_.plan, options_.burn_in_length,
+                        std::bind_front(&AuditCommand::SharesVerifier, this)},
+                       fleet_, *key_, record, options_.report_path, output);
   }
 
   absl::StatusOr<ExitStatus> KeepAuditing(const Output& output) {
@@ -159,7 +164,6 @@ class AuditCommand final : public Command {
   std::optional<fleet::SigningKey> key_;
   ChosenVerifier verifier_;
   fleet::Fleet fleet_;
-  bool audits_own_processor_ = false;
   audit::StandingHistory history_;
 };
 

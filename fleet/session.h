@@ -13,6 +13,9 @@
 
 namespace spherepow::fleet {
 
+// Faults has the reason why each faulty device is out of service, by the index of the device.
+using Faults = std::map<size_t, std::string>;
+
 // An Assignment holds what a prover is asked to do, and what it then did. Times are measured from
 // the moment when the window opened.
 struct Assignment {
@@ -38,7 +41,7 @@ struct Assignment {
   std::string problem = {};  // Why the prover may not have delivered everything. Safe to print.
   ProverStatus said = {};    // The last status that the prover gave while the window was open.
   // `faults` has each device that the prover ever reported as out of service, with the reason.
-  std::map<size_t, std::string> faults = {};
+  Faults faults = {};
 };
 
 // ProofsInHand estimates how many proofs a device loses when it is stopped in the middle of a

@@ -178,15 +178,19 @@ std::vector<WarmUpResult> WarmUp(const Terms& terms, Window window, const Fleet&
   return results;
 }
 
-void KeepBusy(const Terms& terms, const std::string& block_hash, const Fleet& fleet, Timing timing,
-              CancelCheck done) {
+std::vector<Faults> KeepBusy(const Terms& terms, const std::string& block_hash, const Fleet& fleet,
+                             Timing timing, CancelCheck done) {
   timing.interrupted = std::move(done);
   timing.progress = [](const Activity&) {};
+  std::vector<Faults> faults;
   while (!timing.interrupted()) {
     std::vector<Assignment> assignments = AssignUncounted(terms, {block_hash}, fleet);
     Schedule schedule(timing);
     GatherProofs(assignments, schedule, timing);
+    faults.resize(assignments.size());
+    for (size_t i = 0; i < faults.size(); ++i) faults[i].merge(assignments[i].faults);
   }
+  return faults;
 }
 
 }  // namespace spherepow::fleet

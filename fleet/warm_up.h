@@ -29,7 +29,8 @@ std::vector<WarmUpResult> WarmUp(const Terms& terms, Window window, const Fleet&
 
 // KeepBusy makes the provers search with a dummy public key, until `done` returns true. A burn-in
 // uses this to keep the cards under load while it waits for the verifier.
-void KeepBusy(const Terms& terms, const std::string& block_hash, const Fleet& fleet, Timing timing,
-              CancelCheck done);
+// It returns the faults that each prover reported meanwhile, or an empty list if it did no work.
+std::vector<Faults> KeepBusy(const Terms& terms, const std::string& block_hash, const Fleet& fleet,
+                             Timing timing, CancelCheck done);
 
 }  // namespace spherepow::fleet

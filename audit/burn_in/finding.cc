@@ -5,6 +5,12 @@
 namespace spherepow::audit {
 namespace {
 
+// A pass allows 5% of the windows to be undecided. One short outage can spoil two windows, so a
+// burn-in of under 40 windows is allowed one in five, and at most two.
+int64_t MostUndecided(int64_t windows) {
+  return std::max(windows / 20, std::min<int64_t>(windows / 5, 2));
+}
+
 Tally TallyOf(const History& history, const auto& result_in) {
   Tally tally;
   for (size_t w = 0; w < history.windows.size(); ++w) {
@@ -14,8 +20,8 @@ Tally TallyOf(const History& history, const auto& result_in) {
     tally.result = result;
     tally.window = w;
   }
-  const double most_undecided = kMostUndecidedShare * static_cast<double>(history.windows.size());
-  if (tally.failed > 0 || static_cast<double>(tally.undecided) > most_undecided) return tally;
+  if (tally.failed > 0 || tally.undecided > MostUndecided(std::ssize(history.windows)))
+    return tally;
   // A card that dies near the end has few undecided windows, but it must not pass.
   tally.lacks_last_pass = tally.undecided > 0 && result_in(history.windows.back()) != Result::kPass;
   if (!tally.lacks_last_pass) tally.result = Result::kPass;

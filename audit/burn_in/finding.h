@@ -9,10 +9,8 @@
 
 namespace spherepow::audit {
 
-// A window is undecided if its result is `down` or `inconclusive`. A host or a card can still pass
-// if at most this share of its windows is undecided, and its last window passed.
-inline constexpr double kMostUndecidedShare = 0.05;
-
+// A window is undecided if its result is `down` or `inconclusive`.
+//
 // A Tally sums up all the windows of one card, or of one host.
 struct Tally {
   // The result is `pass` if no window failed, few enough were undecided, and the last one passed.

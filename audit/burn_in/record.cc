@@ -39,7 +39,6 @@ void ForEachField(fleet::Is<WindowFigures> auto& window, auto& visit) {
   visit("time", window.time);
   ForEachFieldOfFinding(window.finding, visit);
   visit("proofs", window.proofs);
-  visit("recomputed", window.recomputed);
   visit("seconds", window.seconds);
   visit("uptime", window.uptime);
   visit("doubt_seconds", window.doubt_seconds);

@@ -24,8 +24,7 @@ absl::Status CheckFigures(const History& history, const WindowFigures& window) {
   };
   return fleet::CheckAll({
       {fleet::IsRecordedTime(window.time), "time is not a time"},
-      {window.recomputed >= 0 && window.recomputed <= window.proofs && window.proofs <= kMost,
-       "a count is out of range"},
+      {window.proofs >= 0 && window.proofs <= kMost, "a count is out of range"},
       {std::ranges::all_of(window.cards, is_sound), "a card is not one of the host's"},
   });
 }

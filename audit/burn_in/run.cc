@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "audit/burn_in/finding.h"
 #include "audit/burn_in/keeping.h"
+#include "audit/inventory.h"
 #include "common/base/mutex.h"
 #include "common/base/status_macros.h"
 #include "common/base/version.h"
@@ -128,12 +129,17 @@ absl::Status RunWindows(const BurnInPlan& plan, const fleet::Fleet& fleet,
       return hopeless || timing.interrupted() ||
              (watch.Read() >= next && (HasEnded(judging) || watch.Read() >= plan.length));
     };
-    KeepBusy(window.evidence.terms, window.window().block_hash, fleet, timing, may_go_on);
+    MarkFaults(
+        KeepBusy(window.evidence.terms, window.window().block_hash, fleet, timing, may_go_on),
+        measured.cards, measured.audit);
+    const bool is_shared = std::ranges::any_of(window.hosts, [&](const Host& host) {
+      return std::ranges::any_of(host.devices, plan.shares_verifier);
+    });
     SP_RETURN_IF_ERROR(AwaitEnd(judging));
     const absl::Duration ended = watch.Read();
     judging =
         std::async(std::launch::async, &Bookkeeper::Add, &bookkeeper, std::move(measured), ended);
-    if (plan.shares_processor) judging.wait();
+    if (is_shared) judging.wait();
     if (hopeless || is_extra) break;
     if (ended < plan.length || timing.interrupted()) continue;
     SP_RETURN_IF_ERROR(AwaitEnd(judging));

@@ -14,9 +14,11 @@ namespace spherepow::audit {
 struct BurnInPlan {
   AuditPlan audit;             // The plan of each window.
   absl::Duration length = {};  // How long the burn-in is to run.
-  // `shares_processor` is true if the audited device is the auditor's own CPU. Each window is then
-  // verified before the next one begins, since verifying would slow the host down.
-  bool shares_processor = false;
+  // `shares_verifier` returns true for an audited device that our verifier may be using too. Each
+  // window is then verified before the next one begins, since verifying would slow that device.
+  std::function<bool(const ReportedDevice&)> shares_verifier = [](const ReportedDevice&) {
+    return false;
+  };
   // `began` is called as each window begins. Windows count from 1.
   std::function<void(int64_t window, absl::Duration time_left)> began = [](int64_t,
                                                                            absl::Duration) {};

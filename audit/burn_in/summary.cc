@@ -62,17 +62,12 @@ void AddCard(const History& history, size_t device, HostSummary& shown) {
   const ReportedDevice& reported = history.devices[device];
   Card card = {reported.device, reported.name};
   std::vector<CardFinding> findings;
-  double checked = 0;
   for (const WindowFigures& window : history.windows) {
     const CardFigures* figures = FiguresOf(window, device);
     if (figures == nullptr) continue;
     findings.push_back(figures->card.finding);
     card.proofs += figures->card.proofs;
     card.sent_false_proof |= figures->card.sent_false_proof;
-    // A prover that states no version is too old to recheck, which leaves only our own sample.
-    const int64_t of_host = reported.version.empty() ? window.recomputed : window.proofs;
-    if (window.proofs > 0)
-      checked += static_cast<double>(figures->card.proofs) * of_host / window.proofs;
   }
   if (findings.empty()) findings.emplace_back();
   const Tally tally = TallyOfCard(history, device);
@@ -86,6 +81,7 @@ void AddCard(const History& history, size_t device, HostSummary& shown) {
                   bandwidth.bandwidth,
                   bandwidth.bandwidth_low,
                   bandwidth.bandwidth_high};
+  const auto checked = static_cast<double>(card.proofs);
   shown.host.cards.push_back(std::move(card));
   shown.notes.push_back({.reason = ReasonForCard(history, device, tally),
                          .least_error_rate = kErrorsToCatch / std::max(checked, kErrorsToCatch)});
@@ -118,8 +114,7 @@ std::string ExplainWindows(const History& history, const Claim& claim) {
   if (tally.lacks_last_pass) {
     absl::StrAppend(&text, " The last window is undecided, so it cannot pass.");
   } else if (tally.failed == 0) {
-    absl::StrAppend(&text, " Over ", Percent(kMostUndecidedShare),
-                    " are undecided, so it cannot pass.");
+    absl::StrAppend(&text, " Too many are undecided, so it cannot pass.");
   }
   return absl::StrCat(text, " In ", InWindow(history, tally.window), ": ",
                       Printable(history.windows[tally.window].reason.value_or(kLacksCard)));
@@ -130,8 +125,11 @@ std::string ExplainErrors(const HostSummary& shown) {
   double rate = 0;
   for (const CardNote& note : shown.notes) rate = std::max(rate, note.least_error_rate.value_or(1));
   const Result result = shown.host.finding.result;
-  const bool has_faulty_card = std::ranges::any_of(
-      shown.host.cards, [](const Card& card) { return card.finding.result == Result::kFaulty; });
+  const bool has_faulty_card = std::ranges::any_of(shown.history->windows, [](const auto& window) {
+    return std::ranges::any_of(window.cards, [](const CardFigures& figures) {
+      return figures.card.finding.result == Result::kFaulty;
+    });
+  });
   if (rate == 0 || rate > 0.5 || result == Result::kFraud || has_faulty_card) return "";
   // Two digits are enough, and rounding down claims no more than was checked.
   const double unit = std::pow(10, std::max(0.0, std::floor(std::log10(1 / rate)) - 1));

@@ -36,7 +36,8 @@ void GatherChains(const MemoryPlan& plan, std::span<const CardsOfProver> provers
   const fleet::Timing walking = {.window = absl::Seconds(terms.seconds),
                                  .grace = absl::Seconds(terms.grace_seconds),
                                  .clock = timing.clock};
-  const absl::Duration patience = std::clamp(timing.patience, absl::Seconds(1), absl::Seconds(10));
+  // After its chain a prover rechecks its proofs, which can take 6 s (prover/memory_hold.cc).
+  const absl::Duration patience = absl::Seconds(10);
   const absl::Duration making_time = std::min(timing.warm_up, absl::Hours(12));
   std::deque<MemorySession> sessions;
   std::vector<size_t> hosts;

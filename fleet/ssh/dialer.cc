@@ -10,7 +10,7 @@
 #include "common/base/clock.h"
 #include "common/base/status_macros.h"
 #include "common/base/thread.h"
-#include "fleet/ssh/launch.h"
+#include "common/protocol/sample.h"
 
 namespace spherepow::fleet::ssh {
 namespace {
@@ -30,6 +30,7 @@ absl::StatusOr<std::shared_ptr<Dialer>> Dialer::Start(Address address, std::shar
                                                       int max_reply_bytes) {
   std::shared_ptr<Dialer> dialer(new Dialer(std::move(address), std::move(setup), max_reply_bytes));
   if (dialer->cancel_ < 0) return absl::ErrnoToStatus(errno, "cannot open a link");
+  SP_ASSIGN_OR_RETURN(dialer->caller_.id, FreshSeed());
   SP_ASSIGN_OR_RETURN(dialer->thread_, StartThread([self = dialer.get()] { self->Run(); }));
   return dialer;
 }
@@ -99,7 +100,8 @@ absl::Status Dialer::DialAndHold() {
     const MutexLock lock(mutex_);
     state_.step = std::move(step);
   };
-  SP_ASSIGN_OR_RETURN(Launched launched, Launch(*setup_, address_, cancel_, show));
+  SP_ASSIGN_OR_RETURN(Launched launched, Launch(*setup_, address_, caller_, cancel_, show));
+  caller_.has_launched = true;
   {
     const MutexLock lock(mutex_);
     channel_ = MakeChannelOverSocket(launched.shell->ReleaseSocket(), max_reply_bytes_);

@@ -11,6 +11,7 @@
 #include "common/base/mutex.h"
 #include "common/rpc/channel.h"
 #include "fleet/ssh/address.h"
+#include "fleet/ssh/launch.h"
 #include "fleet/ssh/setup.h"
 
 namespace spherepow::fleet::ssh {
@@ -57,6 +58,7 @@ class Dialer {
   const std::shared_ptr<Setup> setup_;
   const int max_reply_bytes_;
   const int cancel_;  // The destructor makes this descriptor readable.
+  Caller caller_;     // After Start, only the thread uses this.
   mutable Mutex mutex_;
   CondVar changed_;
   bool closing_ ABSL_GUARDED_BY(mutex_) = false;

@@ -24,6 +24,9 @@ namespace {
 // The host's `sh` reads this script from its input. The braces make it read all before it runs any,
 // so what follows on that input is left to `head` and to the prover. Hosts may share a home folder,
 // so each unpacks under a name of its own, and renames the whole.
+//
+// If only our end of an earlier link broke, its prover still runs for up to 25 s, and would slow
+// the new prover down. The script finds that prover by a variable in its environment, and ends it.
 constexpr char kScript[] = R"sh({
 say() { printf '\n%s%s\n' @MARK@ "$*"; }
 libraries='$ORIGIN':${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/usr/local/nvidia/lib64:/usr/local/cuda/lib64
@@ -53,8 +56,12 @@ if [ ! -d "$folder" ]; then
   [ -d "$folder" ] || mv "$part" "$folder"
   rm -rf "$part" "$folder/part-@TOKEN@"
 fi
+@AGAIN@ && for old in $(grep -ls PROVER_OF_DIALER=@DIALER@ /proc/[0-9]*/environ); do
+  old=${old#/proc/}
+  kill -9 "${old%/environ}" 2>/dev/null
+done
 say starting
-export LD_LIBRARY_PATH="$libraries"
+export PROVER_OF_DIALER=@DIALER@ LD_LIBRARY_PATH="$libraries"
 exec "$folder/spherepow-prover" --stdio --log-level warning
 exit 1
 }
@@ -108,9 +115,9 @@ absl::Status WhyNoLogin(const Shell& shell) {
 // Takes one host through the script.
 class Launcher {
  public:
-  Launcher(Setup& setup, const Address& address, int cancel,
+  Launcher(Setup& setup, const Address& address, const Caller& caller, int cancel,
            const std::function<void(std::string)>& show)
-      : setup_(setup), address_(address), cancel_(cancel), show_(show) {}
+      : setup_(setup), address_(address), caller_(caller), cancel_(cancel), show_(show) {}
 
   absl::StatusOr<Launched> Run() {
     SP_ASSIGN_OR_RETURN(Answer answer, LogIn());
@@ -182,6 +189,8 @@ class Launcher {
                                       {"@MACHINE@", InSingleQuotes(setup_.machine)},
                                       {"@FOLDER@", InSingleQuotes(setup_.options.folder)},
                                       {"@ID@", setup_.id},
+                                      {"@DIALER@", caller_.id},
+                                      {"@AGAIN@", caller_.has_launched ? "true" : "false"},
                                       {"@TOKEN@", *token}});
     // A failure of either shows again in the wait for the first answer.
     shell_->Write(script, deadline_).IgnoreError();
@@ -257,6 +266,7 @@ class Launcher {
 
   Setup& setup_;
   const Address& address_;
+  const Caller& caller_;
   const int cancel_;
   const std::function<void(std::string)>& show_;
   std::unique_ptr<Shell> shell_;
@@ -266,9 +276,9 @@ class Launcher {
 
 }  // namespace
 
-absl::StatusOr<Launched> Launch(Setup& setup, const Address& address, int cancel,
-                                const std::function<void(std::string)>& show) {
-  return Launcher(setup, address, cancel, show).Run();
+absl::StatusOr<Launched> Launch(Setup& setup, const Address& address, const Caller& caller,
+                                int cancel, const std::function<void(std::string)>& show) {
+  return Launcher(setup, address, caller, cancel, show).Run();
 }
 
 std::string LastWords(const Shell& shell) {

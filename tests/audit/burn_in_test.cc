@@ -58,7 +58,8 @@ class BurnIns : public CardAudit {
 
   // The simulated clock would race ahead of a verifier on another thread, so most tests wait for
   // it.
-  BurnInPlan burn_plan_ = {.audit = {}, .shares_processor = true};
+  BurnInPlan burn_plan_ = {.audit = {},
+                           .shares_verifier = [](const ReportedDevice&) { return true; }};
   std::string text_;
   BurnIn record_;
   Summary summary_;
@@ -86,24 +87,24 @@ TEST_F(BurnIns, OneSlowWindowFailsItsCardAndKeepsItsProofs) {
   EXPECT_THAT(RecordText(extract), AllOf(Not(HasSubstr("gpu-1")), Not(HasSubstr("10.0.0.1:"))));
 }
 
-TEST_F(BurnIns, UndecidedWindowsDecideOnlyIfTheyAreOver5Percent) {
+TEST_F(BurnIns, UndecidedWindowsDecideOnlyIfTheyAreTooMany) {
   const CardBehaviour blip = {
       .forward = {.cut_from = Seconds(5), .cut_until = Seconds(8), .cut_breaks = true}};
   const CardBehaviour outage = {.forward = {.down_from = Seconds(2), .down_until = Seconds(19)}};
   ProverWithCards& blips = Add("1x(50TOPS)", {kSound});
   ProverWithCards& once = Add("1x(50TOPS)", {kSound});
-  ProverWithCards& twice = Add("1x(50TOPS)", {kSound});
+  ProverWithCards& thrice = Add("1x(50TOPS)", {kSound});
   Burn(Seconds(420), [&](int64_t window) {
     blips.Change({kSound}, window == 4 ? blip : CardBehaviour());
-    once.Change({kSound}, window == 4 ? outage : CardBehaviour());
-    twice.Change({kSound}, window == 4 || window == 9 ? outage : CardBehaviour());
+    once.Change({kSound}, window == 4 || window == 5 ? outage : CardBehaviour());
+    thrice.Change({kSound}, window % 6 == 4 ? outage : CardBehaviour());
   });
   EXPECT_THAT(summary_.hosts[0].reason, HasSubstr("It passed 21 of 21 windows."));
   EXPECT_EQ(record_.hosts[1].result, kPass);
-  EXPECT_THAT(summary_.hosts[1].reason, HasSubstr("The undecided windows are: 4."));
+  EXPECT_THAT(summary_.hosts[1].reason, HasSubstr("The undecided windows are: 4, 5."));
   EXPECT_GT(summary_.hosts[1].host.finding.tops, 45);
   EXPECT_EQ(record_.hosts[2].result, kDown);
-  EXPECT_THAT(summary_.hosts[2].reason, HasSubstr("4, 9. Over 5% are undecided"));
+  EXPECT_THAT(summary_.hosts[2].reason, HasSubstr("4, 10, 16. Too many are undecided"));
 }
 
 TEST_F(BurnIns, AHostThatDiesNearTheEndDoesNotPassButAnOutageThereGetsAnotherWindow) {
@@ -254,15 +255,18 @@ TEST_F(BurnIns, EndsAtOnceIfNoHostCanBeMeasured) {
   EXPECT_EQ(record_.hosts[0].history.windows.size(), 1U);
 }
 
-TEST_F(BurnIns, TheCardsWorkOnWhileAnEarlierWindowIsVerified) {
-  const ProverWithCards& prover = Add("1x(1TOPS)", {{.tops = 1}});
-  burn_plan_.shares_processor = false;
+TEST_F(BurnIns, TheCardsWorkOnWhileAnEarlierWindowIsVerifiedAndAFaultThenCounts) {
+  ProverWithCards& prover = Add("1x(1TOPS)", {{.tops = 1}});
+  burn_plan_ = {};
   // The first window's judging ends only when the prover has worked for a minute more.
   std::atomic<bool> may_end = false;
   burn_plan_.judged = [&](const Audit&, const BurnIn&) { may_end.wait(false); };
   const absl::Time start = clock.Now();
   int64_t windows = 0;
+  bool broken = false;
   plan_.window.timing.interrupted = [&] {
+    if (clock.Now() - start > Seconds(55) && !std::exchange(broken, true))
+      prover.Change({{.tops = 1, .faulty = true}});
     if (clock.Now() - start < Seconds(90)) return false;
     if (!may_end.exchange(true)) {
       EXPECT_EQ(windows, 2);
@@ -274,6 +278,7 @@ TEST_F(BurnIns, TheCardsWorkOnWhileAnEarlierWindowIsVerified) {
   };
   Burn(absl::Hours(1), [&](int64_t window) { windows = window; });
   EXPECT_EQ(record_.hosts[0].history.windows.size(), 2U);
+  EXPECT_EQ(CardResults(0), std::vector{kFaulty});
 }
 
 TEST_F(BurnIns, AReplayRefusesWhatNoBurnInCouldHaveWritten) {

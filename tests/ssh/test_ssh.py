@@ -99,6 +99,18 @@ class RealSshd(SshCase):
         self.assertEqual(results[-1], "pass")
         self.assertNotIn(self.provers(), ([], [first]))
 
+    def test_a_new_login_ends_the_prover_that_a_broken_link_left_behind(self):
+        audit = self.start(*QUICK, "--every=3s", "ssh://gpu")
+        audit.stdout.readline()
+        (first,) = self.provers()
+        # A stopped prover cannot notice that its link has ended.
+        os.kill(first, signal.SIGSTOP)
+        for pid, command in processes(f"{self.folder}/config").items():
+            if pid != audit.pid and command.endswith(" sh "):
+                os.kill(pid, signal.SIGKILL)
+        wait_until(lambda: set(self.provers()) - {first})
+        wait_until(lambda: first not in self.provers(), seconds=10)
+
     def test_the_rest_of_a_window_is_in_doubt_after_a_lost_link(self):
         started = time.monotonic()
         audit = self.start(*LONG, "--seconds=15", "ssh://gpu")
