@@ -15,8 +15,8 @@ inline constexpr int64_t kMaxBatchSize = 32768;
 absl::Status ValidateLoad(const ModelSpec& spec, const LoadOptions& options);
 absl::Status ValidateRequest(const Request& request);
 
-// ValidateKnobs returns InvalidArgument if `options` has a knob, or a value for a knob, that
-// `offered` does not list.
+// A knob is a setting that changes only an engine's speed. ValidateKnobs returns InvalidArgument
+// unless `offered` lists every knob in `options`, and also the value chosen for that knob.
 absl::Status ValidateKnobs(const std::vector<Knob>& offered, const LoadOptions& options);
 
 // MemoryBudget returns the bytes that a model may use on a device that has `device_bytes`.
@@ -37,8 +37,8 @@ class BatchedModel : public Model {
   absl::StatusOr<std::vector<Evaluation>> Evaluate(const Request& request) final;
 
  protected:
-  // EvaluateBatch computes one batch. `results` has a place for each nonce. `next` is the batch
-  // that will follow, if it is known.
+  // EvaluateBatch computes one batch. `results` has one element for each nonce. `next` holds the
+  // nonces of the following batch, and is empty if they are not known.
   virtual absl::Status EvaluateBatch(const Request& request, std::span<const int64_t> nonces,
                                      std::span<const int64_t> next,
                                      std::span<Evaluation> results) = 0;

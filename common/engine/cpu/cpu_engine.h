@@ -18,8 +18,8 @@ inline constexpr char kCpuPathVariable[] = "SPHEREPOW_CPU_PATH";
 
 struct CpuPath {
   std::string name;  // The name is "amx", "avx512", "avxvnni", "avx2", "neon" or "portable".
-  // The status is OK if the path may be used. It is Unimplemented if the CPU lacks the
-  // instructions, and Internal if the path failed CheckCpuPath.
+  // The path may be used only if status.ok() is true. The error is Unimplemented if the CPU lacks
+  // the path's instructions, and Internal if the path failed CheckCpuPath.
   absl::Status status;
   const cpu::Kernels* kernels;
 };
@@ -32,9 +32,10 @@ const std::vector<CpuPath>& CpuPaths();
 // Internal if the results differ in any bit from the portable path's.
 absl::Status CheckCpuPath(const cpu::Kernels& kernels);
 
-// MakeCpuEngine makes the engine. If `threads` is 0, it uses one thread for each usable core. If
-// `path` is empty, the engine uses the path that kCpuPathVariable names, or else the fastest usable
-// path. Naming a path that cannot be used gives InvalidArgument.
+// MakeCpuEngine makes the engine. If `threads` is 0, it uses one thread for each usable core.
+// `path` names the path to use. If `path` is empty, the name is read from the environment variable
+// kCpuPathVariable. If neither gives a name, the engine uses the fastest usable path. Naming a path
+// that cannot be used gives InvalidArgument.
 absl::StatusOr<std::shared_ptr<Engine>> MakeCpuEngine(int threads, const std::string& path = "");
 
 }  // namespace spherepow

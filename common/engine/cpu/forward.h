@@ -21,7 +21,8 @@ class Forward {
           int64_t batch_size);
   static int64_t Bytes(const Shape& shape, const Kernels& kernels, int threads, int64_t batch_size);
 
-  // Run computes at most batch_size nonces. `results` must have a place for each.
+  // Run evaluates `nonces`, of which there may be at most batch_size. `results` must have one
+  // element for each nonce.
   absl::Status Run(const Request& request, std::span<const int64_t> nonces,
                    std::span<Evaluation> results);
 
@@ -54,8 +55,8 @@ class Forward {
   Products products_;
 
   // These buffers hold panels, which are groups of `lanes_` rows stored side by side (kernels.h).
-  // If the batch does not fill its last panel, the spare rows hold finite values that no result
-  // uses.
+  // If the batch does not fill its last panel, the spare rows hold arbitrary finite numbers, which
+  // affect no result.
   Buffer<Half> residual_;
   Buffer<Half> qkv_;
   Buffer<Half> attention_;

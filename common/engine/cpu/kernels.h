@@ -1,13 +1,15 @@
-// The steps of the forward pass as one instruction set computes them.
+// The steps of the forward pass as one CPU path computes them. A path is the code for one
+// instruction set.
 //
 // Activations have one row for each position, and a row's columns are called channels. The rows are
 // held in panels. A panel stores `lanes` rows side by side, so that one vector register holds the
 // same channel of all those rows, one row in each lane.
 //
-// A panel of float16 values is an array [channel][lane]. A panel of codes is an array
-// [channel / 4][lane] of Quads, which is the layout that dot-product instructions take. So the
-// weights can stay row-major as in the pool, a panel's scales fill one vector, and no sum crosses
-// lanes. Some paths hold the codes with 128 added: see Kernels::code_mask.
+// A panel of float16 values is an array [channel][lane]. A panel of codes is an array [channel /
+// 4][lane] of Quads, each of which holds four codes. Dot-product instructions take this layout. It
+// lets the weights stay row-major, as they are in the pool. Also, since each row stays in its own
+// lane, different lanes never have to be added together. Some paths hold the codes with 128 added:
+// see Kernels::code_mask.
 #pragma once
 
 #include <cstddef>
@@ -24,7 +26,8 @@ using Quad = int32_t;
 // Rows of codes are padded with zeros to a multiple of this many codes. A kernel may also read past
 // the end of a row of weights, up to the next such multiple.
 inline constexpr int64_t kDepthUnit = 64;
-// A product's outputs are padded to a multiple of this.
+// A product has one output for each row of weights. The number of outputs is padded to a multiple
+// of this number.
 inline constexpr int64_t kOutputUnit = 32;
 // This number is a multiple of every path's `lanes`.
 inline constexpr int64_t kMostLanes = 16;
@@ -32,15 +35,16 @@ inline constexpr int64_t kMostLanes = 16;
 // A ProductBlock describes the exact products of some panels with some rows of weights, over a
 // range of channels.
 struct ProductBlock {
-  const Quad* codes;    // The first panel, from its channel 0. Codes are in −127..127.
+  const Quad* codes;    // The start of the first panel. Codes are in −127..127.
   int64_t panel_quads;  // How many quads lie from one panel of `codes` to the next.
   int64_t panels;
-  // Each output's row of weights, at any alignment. Values are in −127..127.
+  // For each output, a pointer to its row of weights. The rows need not be aligned. Weights are in
+  // −127..127.
   const int8_t* const* weights;
   int64_t outputs;        // The count is a multiple of kOutputUnit.
-  int64_t first_channel;  // This and `channels` are multiples of kDepthUnit.
+  int64_t first_channel;  // Both `first_channel` and `channels` are multiples of kDepthUnit.
   int64_t channels;
-  int32_t* sums;  // The result, [panel][output][lane], aligned to 64.
+  int32_t* sums;  // The result, [panel][output][lane], aligned to 64 bytes.
 };
 
 // NormScales says where a norm stores a panel's scales, one for each lane (spec §5.1, §5.5).
@@ -66,7 +70,7 @@ struct HeadBlock {
   // row of cosines and then a row of sines.
   const float* rotation;
   float head_factor;
-  std::byte* scratch;  // Room for HeadScratchBytes, aligned to 64.
+  std::byte* scratch;  // Room for HeadScratchBytes, aligned to 64 bytes.
 };
 
 SP_HOST_DEVICE constexpr int64_t HeadScratchBytes(int64_t seq_len, int64_t head_dim) {
@@ -76,7 +80,7 @@ SP_HOST_DEVICE constexpr int64_t HeadScratchBytes(int64_t seq_len, int64_t head_
 }
 
 // Elementwise applies the functions of scalar.h and half.h to arrays of any length `n`. It runs the
-// same vector code that the steps use.
+// same vector code that the forward pass uses.
 struct Elementwise {
   void (*to_half)(const float* values, int64_t n, Half* results);
   void (*to_float)(const Half* values, int64_t n, float* results);
@@ -96,16 +100,18 @@ struct Elementwise {
   void (*rotate)(const Pair* pairs, const Pair* turns, int64_t n, Pair* results);
 };
 
-// Kernels is the table of one path's functions. They are thread-safe, and need a
-// ScopedFloatEnvironment. The functions after `attend` each work on one panel of `width` channels.
+// Kernels is the table of one path's functions. The functions are thread-safe. The calling thread
+// must have a ScopedFloatEnvironment. The functions from `norm` to `logits` each work on one panel
+// of `width` channels.
 struct Kernels {
   const char* name;
   int64_t lanes;
   // Each quad in a panel is xored with this mask. The mask is 0 for most paths. On a path whose
   // instructions need unsigned codes, the xor adds 128 to each code.
   Quad code_mask;
-  // How many rows share one reading of the weights. It is a multiple of kMostLanes that suits the
-  // path's caches. It changes the speed, but never the results.
+  // How many rows of activations are multiplied in one pass over the weights. The number is a
+  // multiple of kMostLanes that suits the path's caches. It changes the speed, but never the
+  // results.
   int64_t block_rows;
   void (*multiply)(const ProductBlock& block);
   void (*attend)(const HeadBlock& head);

@@ -16,10 +16,10 @@ namespace spherepow::cpu {
 // draws are cut into chunks for the workers. The chunking changes the speed, but never the pool.
 struct PoolChunking {
   int64_t draws = 1 << 16;
-  // An attempt to make one normal value can use several draws, so a chunk may begin in the middle
-  // of an attempt. To find where the chunk's first whole attempt starts, a worker begins decoding
-  // this many draws before the chunk. That almost always works. If it does not, the chunk is
-  // decoded again.
+  // Workers decode the draws into normally distributed values. One attempt to make a value can use
+  // several draws, so a chunk may begin in the middle of an attempt. A worker therefore starts
+  // decoding this many draws before its chunk. By the time it reaches the chunk, it is almost
+  // always in step with the true attempts. If it is not, the chunk is decoded again.
   int64_t lead_in = 32;
 };
 

@@ -22,9 +22,9 @@ struct CodedPanels {
   int64_t panels;
 };
 
-// PanelQuads returns the distance from one panel of codes to the next, in Quads of four codes.
-// Panels that are a large power of two apart would all fall in the same sets of a cache, so such
-// panels get a gap that is never read.
+// PanelQuads returns how many Quads lie from the start of one panel of codes to the start of the
+// next. A Quad is four codes. Panels that are a large power of two apart would all fall in the same
+// sets of a cache, so such panels get a gap that is never read.
 inline int64_t PanelQuads(int64_t width, int64_t lanes) {
   const int64_t channels = RoundUp(width, kDepthUnit);
   return (channels % 2048 == 0 ? channels + 1024 : channels) / 4 * lanes;
@@ -36,9 +36,9 @@ class Products {
   Products(const Kernels& kernels, Workers& workers, int64_t rows);
   static int64_t Bytes(const Kernels& kernels, int threads, int64_t rows);
 
-  // Project computes the queries, keys and values (spec §5.2). It writes all three to `values`,
-  // which has one channel for each row of the matrices in `weights`. The first matrix's channels
-  // come first, then the second's, and so on.
+  // Project computes the queries, keys and values (spec §5.2). Despite its name, the argument
+  // `values` receives all three. It gets one column for each row of the matrices in `weights`. The
+  // first matrix's columns come first, then the second's, and so on.
   absl::Status Project(const CodedPanels& x, std::span<const Matrix> weights, Half* values,
                        const CancelCheck& cancelled);
 

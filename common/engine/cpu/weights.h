@@ -12,8 +12,8 @@
 
 namespace spherepow::cpu {
 
-// PanelPlace returns the index of a row's channel in an array of panels. A panel stores `lanes`
-// rows side by side, each with `width` channels (kernels.h).
+// PanelPlace returns where the element at (`row`, `channel`) lies in an array of panels. A panel
+// stores `lanes` rows side by side, and each row has `width` columns, called channels (kernels.h).
 inline int64_t PanelPlace(int64_t row, int64_t channel, int64_t width, int64_t lanes) {
   return (row / lanes * width + channel) * lanes + row % lanes;
 }
@@ -43,11 +43,12 @@ class Weights {
   const Half* final_gain() const { return gains_.data(); }
   // The output head's rows are stored in panels (see PanelPlace).
   const Half* output() const { return output_.data(); }
-  // The rotation table has the layout that HeadBlock describes.
+  // The rotation table has the layout that HeadBlock (kernels.h) describes.
   const float* rotation() const { return rotation_.data(); }
   const std::vector<double>& target() const { return target_; }
 
-  // Checksum reads all the data again. Any change within one 64-bit word changes the result.
+  // Checksum hashes all of the model's data anew on each call. If a single 64-bit word of the data
+  // has changed, the result is certain to differ.
   std::vector<uint64_t> Checksum(Workers& workers) const;
 
  private:

@@ -1,4 +1,5 @@
-// Helpers with which several parts of a GPU model compute sizes and take buffers.
+// Helpers that several parts of a GPU model share. They compute sizes, and allocate buffers from an
+// Arena of device memory.
 #pragma once
 
 #include <cstdint>
@@ -54,8 +55,8 @@ inline NormalIndex TakeNormalIndex(Arena& arena, const ZigguratTables* tables, i
           .failed = arena.Take<int>(1)};
 }
 
-// CheckNormals waits for the CUDA stream, and returns Internal if the normals written so far cannot
-// be trusted.
+// CheckNormals waits for the CUDA stream, and returns Internal if the GPU has failed to generate
+// any of the normals so far.
 inline absl::Status CheckNormals(const NormalIndex& index, cudaStream_t stream) {
   SP_ASSIGN_OR_RETURN(const std::vector<int> failed, Download(index.failed, 1, stream));
   return failed[0] == 0 ? absl::OkStatus()

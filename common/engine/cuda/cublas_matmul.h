@@ -1,5 +1,5 @@
-// cuBLASLt's matrix product of codes, which writes the plain sums. It multiplies int8 into int32
-// sums, or float16 into float32 sums.
+// A wrapper for cuBLASLt's matrix product. It multiplies codes, and writes the sums without scaling
+// them. Operands of type int8 give int32 sums, and float16 operands give float32 sums.
 #pragma once
 
 #include <cublasLt.h>
@@ -15,8 +15,8 @@ namespace spherepow::gpu {
 
 inline constexpr int64_t kCublasWorkspaceBytes = 64 << 20;
 
-// OpenCublas opens the library, once in a process. If the library is missing, OpenCublas returns
-// InvalidArgument and says why.
+// OpenCublas loads the cuBLASLt library, unless this process has already done so. If the library is
+// missing, OpenCublas returns InvalidArgument and says why.
 absl::Status OpenCublas();
 
 using CublasHandle = std::shared_ptr<cublasLtContext>;
@@ -26,7 +26,7 @@ struct MatmulSize {
   int rows;
   int columns;
   int depth;
-  int stride;           // How many codes lie between the starts of an operand's rows.
+  int stride;           // How many codes lie from the start of one operand row to the next.
   bool halves = false;  // Whether the operands are float16 and the sums float32.
 
   friend auto operator<=>(const MatmulSize&, const MatmulSize&) = default;
@@ -40,7 +40,7 @@ struct MatmulBuffers {
   void* workspace;      // Room for kCublasWorkspaceBytes.
 };
 
-// A CublasMatmul runs products of one size. The handle must outlive it.
+// A CublasMatmul runs products of one size. The handle given to Make must outlive the CublasMatmul.
 class CublasMatmul {
  public:
   // Make asks cuBLASLt for up to `most_algorithms` algorithms. The first is cuBLASLt's best guess.

@@ -1,4 +1,5 @@
-// CublasPlans runs cuBLASLt's products of any size for one model, each with its fastest algorithm.
+// CublasPlans runs one model's matrix products with cuBLASLt. It chooses an algorithm for each size
+// of product, and remembers the choice.
 #pragma once
 
 #include <map>
@@ -16,8 +17,8 @@ class CublasPlans {
   // batch. Algorithms are timed only for products with that many rows.
   void Allocate(Arena& arena, int64_t full_rows);
 
-  // Multiply queues the product. The first time that it gets a large product of a given size, it
-  // also times the algorithms, and so waits for the stream.
+  // Multiply queues the product. If the product is large and its size is new, Multiply may first
+  // time the algorithms. In that case it waits for the stream.
   absl::Status Multiply(const MatmulSize& size, const void* x, const void* weights, void* sums,
                         cudaStream_t stream);
 

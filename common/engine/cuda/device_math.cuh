@@ -1,5 +1,6 @@
-// The arithmetic's conversions for several values at once, and reductions over a warp. Where a
-// comment names a scalar function, such as ToHalf, the results have exactly that function's bits.
+// Device functions that convert several values at once between floats, float16 and codes, and
+// functions that reduce over a warp. Where a comment names a scalar function, such as ToHalf, the
+// results have exactly that function's bits.
 #pragma once
 
 #include <cuda_fp16.h>
@@ -14,8 +15,8 @@ namespace spherepow::gpu {
 inline constexpr int kWarpSize = 32;
 inline constexpr unsigned kWholeWarp = 0xffffffff;
 
-// A thread takes this many neighbouring values from a row at a time, and they are called a run. A
-// run takes 16 bytes as float16 values (halves), or 8 bytes as codes.
+// A run is this many neighbouring values of a row. A thread works on one run at a time. A run takes
+// 16 bytes as float16 values (halves), or 8 bytes as codes.
 inline constexpr int kRun = 8;
 static_assert(kRun * kWarpSize == kTreeLanes);
 
@@ -26,7 +27,7 @@ __device__ __forceinline__ uint32_t PackHalves(float first, float second) {
   return packed;
 }
 
-// UnpackHalves applies ToFloat to both halves.
+// UnpackHalves applies ToFloat to both float16 values in `packed`.
 __device__ __forceinline__ Pair UnpackHalves(uint32_t packed) {
   const float2 values = __half22float2(BitCast<__half2>(packed));
   return {values.x, values.y};
@@ -132,8 +133,9 @@ __device__ __forceinline__ T FoldEight(const T (&x)[kRun]) {
   return ((x[0] + x[1]) + (x[2] + x[3])) + ((x[4] + x[5]) + (x[6] + x[7]));
 }
 
-// FoldRuns computes FoldLanes, which adds up the 256 partial sums (lanes) of spec §2.8. Thread 0 of
-// the warp passes lanes 0 to 7, thread 1 passes lanes 8 to 15, and so on.
+// FoldRuns adds up the 256 partial sums (lanes) of spec §2.8, exactly as the scalar function
+// FoldLanes does. Thread 0 of the warp passes lanes 0 to 7, thread 1 passes lanes 8 to 15, and so
+// on.
 __device__ __forceinline__ float FoldRuns(const Run& lanes) {
   return FoldThreads(FoldEight(lanes.at));
 }

@@ -1,4 +1,5 @@
-// The last steps of a batch on the GPU: logits, the residual digest and distances (spec §6).
+// The last steps of a batch on the GPU: the logits, the hash of the residual stream, and the
+// distances (spec §6).
 #pragma once
 
 #include <cstdint>
@@ -38,9 +39,9 @@ class Distances {
   uint32_t* places_ = nullptr;
   Digest* position_digests_ = nullptr;
   Digest* residual_digests_ = nullptr;
-  // This event marks the end of the last layer. The host's thread sleeps until then, before it
-  // copies the results from the GPU. A copy keeps a core busy while it waits, and this way it waits
-  // only for the last few kernels.
+  // This event marks the end of the last layer. A copy from the GPU keeps a CPU core busy until all
+  // earlier kernels have finished. So the host's thread first sleeps until this event, and only
+  // then starts to copy the results. The core is then busy only during the last few kernels.
   Event layers_done_;
 };
 

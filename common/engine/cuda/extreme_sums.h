@@ -1,6 +1,6 @@
-// A test of a CUDA engine's product, on codes that make its sums as large as possible. No real
-// model reaches such sums, so the known answers cannot show whether a GPU's matrix units keep every
-// bit.
+// A test of a CUDA engine's matrix product, with codes that are chosen to give the largest possible
+// sums. No real model reaches such sums, so the known answers cannot show whether a GPU computes
+// them exactly.
 #pragma once
 
 #include "common/engine/cuda/products.h"

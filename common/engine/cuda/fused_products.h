@@ -10,9 +10,9 @@
 
 namespace spherepow::gpu {
 
-// MakeFusedProducts uses those `kernels` that fit in the device's shared memory. At least one
-// kernel must fit for each kind of product. `instruction` names the kernels' matrix instruction,
-// such as "wgmma", and is used only in descriptions for people.
+// MakeFusedProducts ignores any of `kernels` that needs more shared memory than the device has. At
+// least one kernel must remain for each kind of product. `instruction` names the kernels' matrix
+// instruction, such as "wgmma", and is used only in descriptions for people.
 std::unique_ptr<Products> MakeFusedProducts(const std::string& instruction,
                                             const FusedKernels& kernels,
                                             int rows_per_multiprocessor, const DeviceFacts& device);

@@ -12,9 +12,9 @@ namespace spherepow {
 // The others need an Ampere GPU or a later one.
 absl::StatusOr<std::shared_ptr<Engine>> MakeCudaEngine(const std::string& name, int gpu);
 
-// MmaSyncIsFastest returns whether mma.sync is the fastest matrix instruction at a compute
-// capability, which is written as 86 for 8.6. GPUs from 9.0 to 11.x have faster instructions, and
-// cuBLASLt uses those.
+// MmaSyncIsFastest returns whether mma.sync is the fastest matrix instruction on a GPU of the given
+// compute capability. Pass 86 for capability 8.6. The `ampere` engine uses mma.sync. GPUs of
+// capability 9.0 to 11.x have faster instructions, which cuBLASLt uses.
 constexpr bool MmaSyncIsFastest(int capability) { return capability < 90 || capability >= 120; }
 bool AmpereIsOutrun(const DeviceId& gpu);
 

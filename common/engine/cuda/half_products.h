@@ -9,9 +9,10 @@
 namespace spherepow::gpu {
 
 // A product is cut into pieces along its inner dimension (its depth), so that the float32 sums stay
-// exact. PieceDepth returns the depth of one piece. Every piece costs a write of its sums, so the
-// pieces are as deep as the codes of real models allow. The choice changes the speed, but never the
-// results.
+// exact. PieceDepth returns the depth of one piece. Fewer pieces are faster, because each piece's
+// sums must be written to memory. But a deeper piece has larger sums, and a row whose sums might be
+// inexact must be multiplied again in integers. PieceDepth chooses as few pieces as it can without
+// causing such repeats in a real model. The choice changes the speed, but never the results.
 int PieceDepth(ProductKind kind, int depth);
 
 std::unique_ptr<Products> MakeHalfProducts(const Sizes& sizes, const DeviceFacts& device);

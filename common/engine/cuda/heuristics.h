@@ -16,12 +16,14 @@ const FusedKernel& ChooseKernel(std::span<const FusedKernel> kernels, const Prod
 
 int ChooseBand(const FusedKernel& kernel, const Product& product, const DeviceFacts& device);
 
-// HidesStaging returns whether a kernel's spare warps can finish `staging` while its other warps
-// compute the product. Staging copies the weights that later products need.
+// Staging is the copying of weights that later products need. A kernel's spare warps can do that
+// copying while its other warps compute `product`. HidesStaging estimates whether `staging` would
+// be finished by the time the product is.
 bool HidesStaging(const Product& product, const Staging& staging);
 
-// UsefulDoublings returns how many times a long search should double its batch to get a better
-// rate. `operations` is the work of one batch before any doubling.
+// UsefulDoublings returns how many times a long search should double its batch size to compute more
+// nonces a second. `operations` is the number of arithmetic operations in one batch before any
+// doubling.
 int UsefulDoublings(double operations, const DeviceFacts& device);
 
 }  // namespace spherepow::gpu

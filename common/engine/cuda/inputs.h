@@ -1,4 +1,4 @@
-// Nonces' inputs, which can be generated before they are needed.
+// Inputs generates the model's input for each nonce on the GPU. It can do so ahead of time.
 #pragma once
 
 #include <cstdint>
@@ -22,8 +22,8 @@ class Inputs {
          Arena& arena);
 
   // Start queues the generation of a batch's inputs. It does nothing if the previous Start has
-  // already queued them. That is so if the key is the same, and the previous list of nonces begins
-  // with `nonces`.
+  // already queued those inputs, that is, if that call had the same public key and its list of
+  // nonces began with `nonces`.
   absl::Status Start(const std::string& public_key, std::span<const int64_t> nonces,
                      cudaStream_t stream);
 
@@ -34,8 +34,8 @@ class Inputs {
   // These are the seeds of the batch that was delivered last. They are valid until the next Start.
   const BatchSeeds& seeds() const { return seeds_; }
 
-  // Check waits for the stream, and returns Internal if the inputs delivered so far cannot be
-  // trusted.
+  // Check waits for the stream, and returns Internal if the GPU has failed to generate any of the
+  // inputs delivered so far.
   absl::Status Check(cudaStream_t stream) const;
 
  private:

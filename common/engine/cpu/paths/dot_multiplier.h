@@ -1,20 +1,21 @@
-// A multiplier that uses only the dot product V::Dot (vector_math.h). vector_product.h explains
-// multipliers and strips, and kernels.h explains panels.
+// A multiplier that uses only the dot product V::Dot (vector_math.h). A multiplier does the
+// arithmetic of a matrix product. It multiplies a strip, which is a few rows of weights, with
+// panels, which are groups of rows of codes. See vector_product.h and kernels.h.
 //
 // This multiplier keeps a small block of sums, called a tile, in registers while it goes through
 // all of a strip's channels. The codes stream in from the second-level cache, and the weights are
 // read where they lie in the pool. Some instructions need one operand made unsigned, by adding a
-// bias of 128. The bias is added to the codes, because biased weights would have to be copied,
-// which costs about 5% with AVX-512.
+// bias of 128. The bias is added to the codes and not to the weights. Adding it to the weights
+// would require a copy of them, and that copy costs about 5% of the speed with AVX-512.
 #pragma once
 
 #include "common/engine/cpu/paths/vector_product.h"
 
 namespace spherepow::cpu {
 
-// A tile has kTilePanels × kTileOutputs vectors, and needs kTilePanels + 1 more registers.
-// kPanelBias is the bias of the codes in the panels. That is usually the bias that V::Dot wants,
-// but may differ if another multiplier shares the panels.
+// A tile's sums take kTilePanels × kTileOutputs vector registers, and the operands take another
+// kTilePanels + 1. kPanelBias is the bias of the codes in the panels. It usually equals the bias
+// that V::Dot needs, but may differ if another multiplier shares the panels.
 template <typename V, int kTilePanels, int kTileOutputs, int64_t kStripDepth,
           int kPanelBias = V::kBias>
 class DotMultiplier {
@@ -51,14 +52,15 @@ class DotMultiplier {
   using I = V::I;
   static constexpr int64_t kBytes = sizeof(I);
 
-  // Each turn of a tile's loop multiplies this many channels, and fetches one cache line. So a tile
-  // can fetch kFetches pieces of memory, each as long as one of the strip's rows.
+  // Each turn of a tile's loop multiplies kTurnChannels channels, and prefetches one cache line.
+  // That is kFetches bytes for each channel. So the whole loop can prefetch kFetches pieces of
+  // memory, each as long as one of the strip's rows.
   static constexpr int64_t kTurnChannels = 16;
   static constexpr int kFetches = kCacheLine / kTurnChannels;
 
   // FindStarts sets the value that each output's sum starts from. To cancel the codes' bias, that
   // value is −V::kBias times the sum of the output's weights. A load that crosses cache lines is
-  // slow here, so only the loads at each row's two ends are unaligned.
+  // slow here, so FindStarts uses aligned loads, except at the two ends of each row.
   template <int kRows>
   SP_NOINLINE void FindStarts(const Strip& strip) {
     static constexpr I kOnesThenZeros[2] = {~I{}, I{}};
@@ -90,10 +92,11 @@ class DotMultiplier {
     return sums[0] + sums[1] + sums[2] + sums[3];
   }
 
-  // ChooseFetches chooses what the next tile prefetches. Rows of the next strip come first. Next,
-  // up to two fetches take pieces of the codes for the next range of channels. Each panel has
-  // kLanes such pieces. Any fetch that is left over repeats a row of this strip, because skipping
-  // the fetch would need a slower branch in the tile's loop.
+  // ChooseFetches chooses the kFetches pieces of memory that MultiplyTile will prefetch. Rows of
+  // the next strip have priority. Up to two of the remaining fetches take pieces of the codes for
+  // the next range of channels. In each panel, those codes make kLanes pieces. Any fetch that is
+  // still unused reads a row of the current strip again, because skipping the fetch would need a
+  // slower branch in the tile's loop.
   SP_INLINE void ChooseFetches(const Strip& strip, const StripProduct& product) {
     for (int64_t i = 0; i < kFetches; ++i) {
       if (i < product.ahead.outputs) {

@@ -87,7 +87,7 @@ class VectorArrays {
 };
 
 // `Multiplier` is described in vector_product.h. By default, `multiply` is VectorProduct::Multiply
-// from that file. A path that needs extra steps passes its own function instead.
+// from that header. A path that needs extra steps passes its own function instead.
 template <typename V, typename Multiplier>
 constexpr Kernels MakeKernels(
     const char* name, int64_t block_rows,

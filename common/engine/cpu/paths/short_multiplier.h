@@ -1,18 +1,21 @@
-// The multiplier for AVX2. It adds up products in 16-bit sums, called short sums. vector_product.h
-// explains multipliers and strips. A quad is four neighbouring codes or weights.
+// The multiplier for AVX2. It multiplies codes with a strip, which is a few rows of weights (see
+// vector_product.h). It adds up the products in 16-bit sums, called short sums. A quad is four
+// neighbouring codes or weights.
 //
 // The instruction vpmaddubsw multiplies unsigned by signed bytes, and adds each pair of
 // neighbouring products into 16 bits. To get exact sums, V::Dot needs three more instructions for
-// each vpmaddubsw. This multiplier needs only 1⅓ more on average, by two means:
+// each vpmaddubsw. This multiplier needs only 1⅓ instead of three, on average, by two means:
 // - The codes have 128 added, which makes them unsigned. To cancel that, each sum starts from
 //   −128 times the sum of its weights.
 // - The products of a group of six quads are added in 16 bits, and only then widened. Each 32-bit
 //   lane holds two short sums: one for bytes 0 and 1 of the quads, and one for bytes 2 and 3.
 //
 // The result is exact under two conditions, which are checked while a strip is copied (packed):
-// 1. vpmaddubsw must not saturate. That is certain if each pair of weights sums to −128..128.
-// 2. A short sum may wrap on the way, but its true value must fit 16 bits. Let W be the sum of
-//    its squared weights, and C of its squared codes. By Cauchy–Schwarz, W·C ≤ 32767² is enough.
+// 1. vpmaddubsw must not saturate. That is certain if the sum of each pair of weights is in
+//    −128..128.
+// 2. A short sum may overflow while it is added up, but its final value must fit 16 bits. Let W be
+//    the sum of the squares of its weights, and C the sum of the squares of its codes. By the
+//    Cauchy–Schwarz inequality, the value fits if W·C ≤ 32767².
 // A quad of weights that breaks a condition is an outlier. The packed strip has zeros in an
 // outlier's place, and V::Dot multiplies the outlier separately. So all weights and codes give
 // exact sums, and only the speed depends on their values. In a model, about one quad in a hundred
@@ -33,10 +36,10 @@ class ShortMultiplier {
   using Shorts = uint16_t __attribute__((vector_size(32)));
   static constexpr int64_t kBytes = sizeof(I);
 
-  // A strip's channels are cut into spans of kGroupQuads vectors. A span has kLanes groups. Group 0
-  // is the first quad of each vector, group 1 the second, and so on. The last span may have only 2
-  // or 4 vectors. Longer groups would save instructions, but with 8 quads a model has several times
-  // as many outliers.
+  // A strip's channels are cut into spans of kGroupQuads vectors. A span's quads form kLanes
+  // groups. Group 0 consists of the first quad of each vector, group 1 of the second quad, and so
+  // on. The last span may have only 2 or 4 vectors. Longer groups would save instructions, but
+  // groups of 8 quads would give several times as many outliers.
   static constexpr int kGroupQuads = 6;
   static constexpr int64_t kSpanChannels = kGroupQuads * kBytes;
   static constexpr int kSpans = 2;
@@ -75,7 +78,7 @@ class ShortMultiplier {
   // A PackedRow holds one output's weights in one span.
   struct PackedRow {
     I weights[kGroupQuads];
-    Shorts starts;  // The first value of each short sum.
+    Shorts starts;  // The value that each short sum starts from.
   };
 
   struct Outlier {
@@ -109,8 +112,8 @@ class ShortMultiplier {
     return Shorts(_mm256_maddubs_epi16(_mm256_set1_epi8(1), __m256i(bytes)));
   }
 
-  // Within returns a mask. A 32-bit lane has all bits set if both of its values are within their
-  // limits.
+  // Within returns a mask. Each 32-bit lane holds two of the 16-bit `values`. The mask has all bits
+  // set in a lane if neither of those two exceeds its limit.
   static SP_INLINE I Within(Shorts values, Shorts limits) {
     return I(_mm256_subs_epu16(__m256i(values), __m256i(limits))) == 0;
   }
@@ -143,7 +146,8 @@ class ShortMultiplier {
       }
       // Each division by 4 has dropped at most 3.
       const int32_t squares = 4 * quarter + 3 * kQuads;
-      // A sum that AddSquares has stopped at UINT16_MAX may be larger, so it is over every limit.
+      // AddSquares saturates, so a sum of UINT16_MAX may stand for a larger one. Every limit stays
+      // below UINT16_MAX, so that such a sum never passes.
       limits[i] = Least(INT16_MAX * INT16_MAX / squares, UINT16_MAX - 1);
     }
     return limits;
@@ -276,7 +280,7 @@ class ShortMultiplier {
             first_codes + i % kCount * panel_quads + (i / kCount * kLanes + g) * kLanes;
         codes[i / kCount][i % kCount] = Load<I>(from);
       }
-      // Taking four outputs in a turn saves most of the loop's own instructions.
+      // Handling four outputs in each iteration saves most of the loop's overhead.
       for (int first = 0; first < kOutputs; first += 4) {
 #pragma GCC unroll 4
         for (int i = 0; i < 4; ++i) {
@@ -287,8 +291,8 @@ class ShortMultiplier {
     }
   }
 
-  // AddGroup adds the products of `codes` with group g of `row` to one output's sums. The
-  // instructions are written out, since GCC would reorder the intrinsics and run out of registers.
+  // AddGroup adds the products of `codes` with group g of `row` to one output's sums. It uses
+  // inline assembly, since GCC would reorder intrinsics and run out of registers.
   template <int kCount, int kQuads>
   static SP_INLINE void AddGroup(const I (&codes)[kQuads][kCount], const PackedRow& row, int64_t g,
                                  int32_t* to, int64_t panel_sums) {

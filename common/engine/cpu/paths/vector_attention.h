@@ -1,5 +1,6 @@
 // One head's attention (spec §5.3). Each lane of a vector works on the query of a different
-// position. kernels.h explains panels and quads.
+// position. A panel is a few rows that are stored side by side, and a quad is four neighbouring
+// codes (kernels.h).
 #pragma once
 
 #include "common/engine/cpu/paths/vector_math.h"
@@ -37,8 +38,8 @@ class VectorAttention {
         keys_(queries_ + quads_ * kLanes),
         values_(reinterpret_cast<int8_t*>(keys_ + quads_ * positions_)) {}
 
-  // FillsPanel returns whether the kLanes positions from t on fill exactly one panel. If not, those
-  // positions share panels with other nonces.
+  // FillsPanel returns whether the kLanes positions that start at position `t` fill exactly one
+  // panel. If not, those positions may share panels with other nonces.
   SP_INLINE bool FillsPanel(int64_t t) const {
     return (head_.first_row + t) % kLanes == 0 && t + kLanes <= head_.seq_len;
   }
@@ -48,8 +49,8 @@ class VectorAttention {
     return (row / kLanes * width + channel) * kLanes + row % kLanes;
   }
 
-  // Read returns one channel at the kLanes positions from t on. Positions past the last read as
-  // zero.
+  // Read returns one channel at the kLanes positions that start at `t`. It gives zero for any
+  // position beyond the end of the sequence.
   SP_INLINE F Read(int64_t t, int64_t channel) const {
     if (FillsPanel(t)) return V::LoadHalves(head_.qkv + Place(t, channel, head_.qkv_dim));
     Half some[kLanes] = {};
@@ -72,8 +73,8 @@ class VectorAttention {
     return staged_ + t * 4 * quads_ + i * kLanes;
   }
 
-  // Stage copies one head's queries, keys or values, at the kLanes positions from t on, into
-  // `staged_`. It returns each position's largest magnitude.
+  // Stage copies one head's queries, keys or values into `staged_`. It covers the kLanes positions
+  // that start at `t`, and returns the largest magnitude at each position.
   F Stage(int64_t t, int64_t channel, bool rotate) const {
     F largest = {};
     for (int64_t i = 0; i < 4 * quads_; i += 2) {
@@ -131,7 +132,8 @@ class VectorAttention {
     const F inverse = M::InverseScale(largest);
     for (int64_t t = 0; t < head_.seq_len; t += kLanes) {
       for (int64_t i = 0; i < 4 * quads_; ++i) {
-        // The xor adds kBias to the low byte, and stays in the range that StoreBytes takes.
+        // The xor adds kBias to the low byte. The result still fits an int8_t, as StoreBytes
+        // requires.
         V::StoreBytes(Code(t, i, inverse) ^ -V::kBias, values_ + i * positions_ + t);
       }
     }

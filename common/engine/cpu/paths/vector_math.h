@@ -8,9 +8,11 @@
 //   Dot(sums, biased, codes), which in each lane takes the dot product of the four bytes of
 //     `biased` with the four bytes of `codes`, and adds it to `sums`;
 //   kBias, which callers add to each byte of `biased`: 128 if Dot needs unsigned bytes, else 0.
-// Code in this folder calls only templates of `V` and functions that are always inlined. Any other
-// inline function would be compiled once for each path, and the linker might keep a copy whose
-// instructions the CPU lacks.
+//
+// Code in this folder may call only two kinds of function: templates that are instantiated with
+// `V`, and functions that are always inlined. Any other inline function would be compiled once for
+// each path, under the same name. The linker would keep just one of those copies, and the CPU might
+// lack that copy's instructions.
 #pragma once
 
 #include <cstdint>
@@ -26,7 +28,8 @@ namespace spherepow::cpu {
 
 inline constexpr int64_t kCacheLine = 64;
 
-// Xoring a quad with kBiasQuad adds kBias to each of its codes. A second xor takes the bias away.
+// Xoring a quad with kBiasQuad adds kBias to each of the quad's four codes. A second xor takes the
+// bias away.
 template <int kBias>
   requires(kBias == 0 || kBias == 128)
 inline constexpr auto kBiasQuad = static_cast<Quad>(0x01010101U * kBias);

@@ -15,7 +15,8 @@ struct VectorPanels {
   static constexpr int64_t kLanes = V::kLanes;
   static constexpr Quad kCodeMask = kBiasQuad<kCodeBias>;
 
-  // StoreCodes stores code(i) for each channel, and then the padding.
+  // StoreCodes stores code(i) for each channel i below `width`. It then pads the rows with zero
+  // codes, up to a multiple of kDepthUnit channels.
   template <typename Code>
   static SP_INLINE void StoreCodes(int64_t width, Quad* codes, const Code& code) {
     int64_t i = 0;

@@ -1,13 +1,15 @@
 // The loops of the matrix product. The weights are taken a few rows at a time, and such a set of
-// rows is called a strip. Each strip is multiplied with every panel of codes (kernels.h), while the
+// rows is called a strip. The other operand's rows are stored in groups called panels, and a row's
+// columns are called channels (kernels.h). Each strip is multiplied with every panel, while the
 // next strip is fetched from memory.
 //
 // The arithmetic is left to a class `Multiplier`, which has:
 //   kLanes, the rows in a panel;
 //   kCodeBias (0 or 128), which must already be added to each code in the panels;
-//   kOutputs, the rows in a strip; kPanels, the most panels that it multiplies at once;
+//   kOutputs, the rows in a strip;
+//   kPanels, the most panels that the multiplier takes at once;
 //   kMostDepth, the most channels in a strip;
-//   kDepthStep: the multiplier is fastest if a strip's channels are a multiple of this number;
+//   kDepthStep: the multiplier is fastest if a strip's number of channels is a multiple of this;
 //   TakeCodes(block, channel, depth), called before the first strip of each range of channels;
 //   TakeStrip(strip), called before that strip's products;
 //   Multiply<kCount>(strip, product), which multiplies the strip with kCount panels.
@@ -17,8 +19,8 @@
 
 namespace spherepow::cpu {
 
-// The number of rows in a narrow strip. Narrow strips take the outputs that are left over after the
-// full strips of kOutputs rows.
+// The number of rows in a narrow strip. Narrow strips are used when the rows of weights do not
+// divide evenly into full strips of kOutputs rows.
 inline constexpr int kNarrowStrip = 4;
 
 // A Strip is a range of channels in a few rows of weights.
@@ -36,13 +38,14 @@ struct Strip {
 
 // A StripProduct describes the product of one strip with a few neighbouring panels.
 struct StripProduct {
-  const Quad* codes;  // The first panel, from the strip's first channel.
+  const Quad* codes;  // Points into the first panel, at the strip's first channel.
   int64_t panel_quads;
-  int32_t* sums;  // The first panel's sums, from the strip's first output.
+  int32_t* sums;  // Points to the first panel's sums for the strip's first row.
   int64_t panel_sums;
-  // If true, add to `sums`, which holds the products of earlier channels. If false, overwrite it.
+  // If true, `sums` holds the products of earlier channels, and the multiplier adds to them. If
+  // false, the multiplier overwrites `sums`.
   bool accumulate;
-  Strip ahead;  // The rows of the next strip that this product is to fetch.
+  Strip ahead;  // The part of the next strip to prefetch while this product is computed.
 };
 
 template <typename Multiplier>
@@ -105,7 +108,7 @@ class VectorProduct {
     }
   }
 
-  // MultiplyPanels multiplies kCount panels, or all `panels` if there are fewer.
+  // MultiplyPanels multiplies the strip with min(kCount, panels) panels.
   template <int kCount>
   static SP_INLINE void MultiplyPanels(Multiplier& multiplier, const Strip& strip,
                                        const StripProduct& product, int64_t panels) {

@@ -5,8 +5,9 @@
 
 namespace spherepow::gpu::ampere {
 
-// A product's result is computed in tiles, and the tallest tile has this many rows. If a product
-// has this many rows for each multiprocessor, the tiles divide evenly among the multiprocessors.
+// A product's result is computed in tiles, and the tallest tile has this many rows. The tiles
+// divide evenly among the GPU's multiprocessors if the product's number of rows is this number
+// times the number of multiprocessors.
 inline constexpr int kRowsPerMultiprocessor = 192;
 
 const FusedKernels& Kernels();

@@ -1,11 +1,11 @@
 // A kernel that computes an int8 matrix product with mma.sync. It also runs the epilogue, which
 // turns the integer sums into results.
 //
-// Each multiprocessor runs one block, which computes one tile of the result after another. The
-// block's eight warps divide a tile into two parts down and four across. Every warp both copies
-// operands and multiplies. The operands pass through a ring of buffers in shared memory, called
-// stages. The copying runs ahead of the multiplying and continues into the next tile, so the ring
-// is already full when an epilogue ends.
+// Each multiprocessor runs one block, which computes one tile of the result after another. A tile
+// is cut into a grid that is two parts high and four parts wide, and each of the block's eight
+// warps computes one part. Every warp both copies operands and multiplies. The operands pass
+// through a ring of buffers in shared memory, called stages. The copying runs ahead of the
+// multiplying and continues into the next tile, so the ring is already full when an epilogue ends.
 #pragma once
 
 #include <algorithm>
@@ -76,7 +76,8 @@ class Loader {
   __device__ __forceinline__ void Next() {
     depth_ += Tile::kDepth;
     if (depth_ == static_cast<unsigned>(product_.depth)) {
-      // After the last tile, the loader loads that tile again. So no copy needs a condition.
+      // After the last tile, the loader loads that tile again and the data goes unused. This way,
+      // no copy has to check whether any tiles are left.
       if (tile_ + gridDim.x < order_.count()) tile_ += gridDim.x;
       return StartTile();
     }
@@ -106,14 +107,16 @@ class Loader {
 template <typename Tile, typename Epilogue>
 class Block {
   static constexpr int kWarpRows = Tile::kRows / 2;
-  // One instruction takes 16 rows (a slab), and 32 codes of each row (a slice).
+  // One instruction takes 16 rows (a slab), and 32 codes of each row (a slice). A step multiplies
+  // one slice of one slab with the weights of all the warp's columns.
   static constexpr int kSlabs = kWarpRows / 16;
   static constexpr int kSlices = Tile::kDepth / 32;
   static constexpr int kSteps = kSlices * kSlabs;  // The number of steps in a stage.
   // Operands are read into registers this many steps before their use.
   static constexpr int kAhead = 2;
-  // A stage's copies are spread over several steps, so that reads do not queue behind them. In a
-  // ring of two stages, the copies must all start in the first half of the steps.
+  // A stage's copies are spread over several steps, so that reads of shared memory do not queue
+  // behind the copies. In a ring of two stages, the copies must all start in the first half of the
+  // steps.
   static constexpr int kCopyingSteps = Tile::kStages == 2 ? kSteps / 2 : kSteps;
 
   using Sums = int[kSlabs][kWarpColumns / 8][4];
@@ -158,8 +161,8 @@ class Block {
   static __device__ int FirstRow() { return threadIdx.x / kWarpSize / 4 * kWarpRows; }
   static __device__ int FirstColumn() { return threadIdx.x / kWarpSize % 4 * kWarpColumns; }
 
-  // FillRing leaves the ring as MultiplyStage does: the first stage has arrived, and the copying of
-  // the last stage has begun.
+  // FillRing leaves the ring in the same state as MultiplyStage does: the first stage has arrived,
+  // and the copying of the last stage has begun.
   __device__ __forceinline__ void FillRing() {
 #pragma unroll 1
     for (int stage = 0; stage < Tile::kStages - 1; ++stage) {
@@ -181,7 +184,8 @@ class Block {
   __device__ __forceinline__ void Read(Operands& operands, int step) const {
     const int lane = Lane();
     const uint32_t stage = ring_ + reading_;
-    // A slice is two pieces, and XOR finds them wherever the swizzle has put them.
+    // A slice consists of two 16-byte pieces. Xoring a piece's address with `slice` moves from the
+    // first slice to the wanted one, even though the pieces are swizzled.
     const uint32_t slice = step % kSteps / kSlabs * 32;
     const uint32_t x = Tile::Place(FirstRow() + lane % 16, lane / 16) ^ slice;
     operands.x[step] = LoadFragment(stage + x + step % kSlabs * 16 * Tile::kDepth);
@@ -246,7 +250,8 @@ class Block {
   const TileOrder& order_;
   Loader<Tile> loader_;
   const uint32_t ring_;
-  // The offsets in the ring of the stage that is read, and of the one that is being filled.
+  // These are the byte offsets of two stages within the ring: the stage that is being read, and the
+  // stage that is being filled.
   uint32_t reading_ = 0;
   uint32_t filling_ = Tile::kSharedBytes - Tile::kStageBytes;
 };

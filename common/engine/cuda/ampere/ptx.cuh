@@ -40,10 +40,11 @@ __device__ __forceinline__ uint4 LoadFragment(uint32_t row) {
   return words;
 }
 
-// Multiply adds a·bᵀ to d, where a is 16 × 32, b is 8 × 32, and d is 16 × 8. Each thread of the
-// warp holds four sums of d. Its d[0] and d[1] are two neighbouring columns of row `thread / 4`,
-// starting at column `2 * (thread % 4)`. Its d[2] and d[3] are the same columns, eight rows further
-// down. For example, thread 5 holds columns 2 and 3 of rows 1 and 9.
+// Multiply adds a·bᵀ to d, where a is 16 × 32, b is 8 × 32, and d is 16 × 8. The warp's threads are
+// numbered 0 to 31, and each holds four elements of d. A thread's d[0] and d[1] are two
+// neighbouring columns of row `thread / 4`, starting at column `2 * (thread % 4)`. Its d[2] and
+// d[3] are the same columns, eight rows further down. For example, thread 5 holds columns 2 and 3
+// of rows 1 and 9.
 __device__ __forceinline__ void Multiply(int (&d)[4], const uint4& a, uint32_t b0, uint32_t b1) {
   asm volatile(
       "mma.sync.aligned.m16n8k32.row.col.s32.s8.s8.s32 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, "

@@ -26,8 +26,8 @@ using Rival = bool (*)(const RivalProduct&, cudaStream_t);
 // These rivals need compute capability 9.0.
 std::vector<Rival> WgmmaRivals();
 
-// These rivals need compute capability 8.0 or later. A rival that needs more shared memory than the
-// GPU has refuses every product.
+// These rivals need compute capability 8.0 or later. If the GPU has too little shared memory for a
+// rival, that rival returns false for every product.
 std::vector<Rival> MmaSyncRivals();
 
 }  // namespace spherepow::gpu

@@ -5,9 +5,10 @@
 
 namespace spherepow::gpu::hopper {
 
-// A product's result is computed in tiles. If a mainnet product has this many rows for each
-// multiprocessor, the tiles divide evenly among the multiprocessors. Each multiprocessor then stays
-// on the same rows, and moves across the columns.
+// A product's result is computed in tiles. With the `mainnet` shape, the tiles divide evenly among
+// the GPU's multiprocessors if the product's number of rows is this number times the number of
+// multiprocessors. All of one multiprocessor's tiles then cover the same rows, and differ only in
+// their columns.
 inline constexpr int kRowsPerMultiprocessor = 128;
 
 // The lists of kernels are empty in a build that does not target Hopper.

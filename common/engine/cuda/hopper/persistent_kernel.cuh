@@ -1,15 +1,17 @@
 // A kernel that computes an int8 product of the input x with weights. It also runs the epilogue,
-// which turns the integer sums into results. pipeline.cuh explains clusters, stages and the ring.
+// which turns the integer sums into results. The operands pass through a ring of buffers in shared
+// memory, called stages. Thread blocks work in pairs, called clusters. See pipeline.cuh for both.
 //
 // Each multiprocessor runs one thread block, which computes one tile of the result after another.
-// The operands are taken in blocks of depth, each with kDepthBlock codes of every row. One thread
-// loads them into the ring, and two warpgroups multiply them. Meanwhile three spare warps copy the
+// The product's inner dimension is called its depth. The operands are cut along it into depth
+// blocks, each with kDepthBlock codes of every row. One thread loads the depth blocks into the
+// ring, and two warpgroups of four warps multiply them. Meanwhile three spare warps copy the
 // weights that later products need (see StagingJob).
 //
 // The GPU runs at its power limit, so moving fewer bytes lets its clock run faster. If all of a
-// thread block's tiles use the same rows of x, the tiles go through the depth forwards and
-// backwards in turn. Each tile can then start with the part of x that the previous tile left in
-// shared memory.
+// thread block's tiles use the same rows of x, one tile takes the depth blocks from first to last,
+// the next tile from last to first, and so on. Each tile can then start with the part of x that the
+// previous tile left in shared memory.
 #pragma once
 
 #include <algorithm>
@@ -24,9 +26,9 @@ enum class Schedule {
   kInTurns,   // Each warpgroup has its own tile. One runs its epilogue while the other multiplies.
 };
 
-// Each warpgroup computes kGroupRows by kColumns sums. Shared memory holds kStages blocks of depth
-// of the weights, and kRowSlots blocks of x. If kRowSlots is the larger, some blocks of x are kept
-// from one tile to the next.
+// Each warpgroup computes kGroupRows by kColumns sums. Shared memory holds kStages depth blocks of
+// the weights, and has kRowSlots slots for depth blocks of x. If kRowSlots exceeds kStages, some of
+// x can be kept from one tile to the next.
 template <typename Epilogue, int kGroupRows, int kTileColumns, int kStages, int kRowSlots,
           Schedule kSchedule>
 class PersistentBlock {
@@ -60,7 +62,8 @@ class PersistentBlock {
                     TileStep() % order.down == 0) {}
 
   __device__ __forceinline__ void Run(const Staging& staging) const {
-    // A multiprocessor has 512 registers for each thread of a warpgroup.
+    // A multiprocessor has 512 × 128 registers, and a warpgroup has 128 threads. So the registers
+    // per thread of the three warpgroups may add up to at most 512.
     constexpr int kLoadingRegisters = 40;
     constexpr int kComputingRegisters = 232;
 
@@ -88,7 +91,8 @@ class PersistentBlock {
   static __device__ int TileStep() { return gridDim.x / kClusterSize; }
   __device__ int DepthBlocks() const { return product_.depth / kDepthBlock; }
 
-  // DepthBlock returns which block of depth is multiplied in step `step` of tile number `turn`.
+  // DepthBlock returns which depth block a tile multiplies in its step number `step`. `turn`
+  // numbers this thread block's tiles from 0.
   __device__ int DepthBlock(int turn, int step) const {
     return keeps_rows_ && turn % 2 == 1 ? DepthBlocks() - 1 - step : step;
   }
@@ -136,8 +140,8 @@ class PersistentBlock {
         parts[i] = RowPart::Of(product_, corner.x + row_offset + RowInGroup(i), corner.y);
       }
 
-      // The ring's barriers only distinguish odd laps from even laps. So a warpgroup must not wait
-      // on them before its own turn has come.
+      // The ring's barriers only distinguish odd laps from even laps. A warpgroup that waited on
+      // them before its turn could mistake an earlier lap for its own.
       if (kInTurns && turn > 0) TakeTurn(1 + group);
 #pragma unroll 1
       for (int step = 0; step < DepthBlocks(); ++step, ring.Next()) {

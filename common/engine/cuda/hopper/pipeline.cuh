@@ -35,7 +35,8 @@ __device__ __forceinline__ uint32_t AlignedShared() {
   return (static_cast<uint32_t>(__cvta_generic_to_shared(shared)) + 1023) & ~1023U;
 }
 
-// LoadForBoth loads this block's half of the weights, into both blocks.
+// Each block of a cluster loads half of the weights. LoadForBoth loads this block's half into the
+// shared memory of both blocks.
 __device__ __forceinline__ void LoadForBoth(uint32_t target, const int8_t* source, int bytes,
                                             uint32_t barrier) {
   const int half = bytes / kClusterSize;
@@ -43,8 +44,8 @@ __device__ __forceinline__ void LoadForBoth(uint32_t target, const int8_t* sourc
 }
 
 // A Ring tracks one thread's place in the ring of stages. The ring's barriers start at the address
-// `barriers`, and each stage has two. The first signals that the stage is loaded, and the second
-// that the whole cluster has read the stage.
+// `barriers`, and each stage has two barriers. The first signals that the stage is loaded. The
+// second signals that the whole cluster has read the stage.
 template <int kStages>
 class Ring {
  public:
@@ -65,7 +66,8 @@ class Ring {
 
   __device__ int stage() const { return stage_; }
 
-  // Fill waits until the stage is free, and returns the barrier on which `bytes` must then arrive.
+  // Fill waits until the current stage is free, and returns the barrier that will signal that the
+  // stage is loaded. The caller must pass that barrier to copies that total `bytes` bytes.
   __device__ uint32_t Fill(int bytes) const {
     Wait(Free(stage_), parity_ ^ 1);
     ArriveExpecting(Full(stage_), bytes);
@@ -144,8 +146,9 @@ __device__ __forceinline__ void FinishRow(const Product& product, RowPart part,
   });
 }
 
-// Corner returns the block's first row (as x) and first column (as y) in one of its cluster's
-// tiles.
+// A cluster computes one tile of the result at a time, and each of its blocks takes half of the
+// tile's rows. Corner returns where this block's half of `tile` starts, with the row in `.x` and
+// the column in `.y`.
 template <int kRows, int kColumns>
 __device__ __forceinline__ int2 Corner(const TileOrder& order, int tile) {
   static_assert(std::max(kClusterSize * kRows, kColumns) <= CodeMatrix::kOverhangRows);

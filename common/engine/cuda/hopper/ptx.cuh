@@ -30,8 +30,8 @@ __device__ __forceinline__ void ArriveExpecting(uint32_t barrier, int bytes) {
                : "memory");
 }
 
-// ArriveAt signals an arrival to a barrier in block `rank` of the cluster. `barrier` is the address
-// within that block.
+// ArriveAt counts one arrival on a barrier in block number `rank` of the cluster. `barrier` is the
+// barrier's address within that block's shared memory.
 __device__ __forceinline__ void ArriveAt(uint32_t barrier, int rank) {
   asm volatile(
       "{ .reg .b32 remote;\n"
@@ -134,11 +134,12 @@ __device__ __forceinline__ uint64_t Descriptor(uint32_t address) {
                  : SP_SUMS_##count : "l"(a), "l"(b), "r"(add));                                \
   }
 
-// Multiply(d, a, b, add) starts d = a·bᵀ + (add ? d : 0) for 64 rows, 2·size(d) columns and a
-// depth of 32. Each of the four warps gets 16 consecutive rows. Within a warp, d[0] and d[1] are
-// two neighbouring columns of row `thread / 4`, starting at column `2 * (thread % 4)`. d[2] and
-// d[3] are the same columns, eight rows further down. Each further four entries of d repeat this
-// pattern, eight columns further right.
+// Multiply(d, a, b, add) starts to compute d = a·bᵀ + (add ? d : 0). `a` and `b` are descriptors of
+// matrices with 32 codes in each row. The result has 64 rows, and twice as many columns as the
+// array `d` has entries. Each of the four warps gets 16 consecutive rows. A warp's threads are
+// numbered 0 to 31. A thread's d[0] and d[1] are two neighbouring columns of row `thread / 4`,
+// starting at column `2 * (thread % 4)`. d[2] and d[3] are the same columns, eight rows further
+// down. Each further four entries of d repeat this pattern, eight columns further right.
 SP_MULTIPLY(192, 96, SP_NAMES_90 "%90,%91,%92,%93,%94,%95", "%96, %97", "%98")
 SP_MULTIPLY(224, 112, SP_NAMES_110 "%110,%111", "%112, %113", "%114")
 SP_MULTIPLY(256, 128, SP_NAMES_120 "%120,%121,%122,%123,%124,%125,%126,%127", "%128, %129", "%130")

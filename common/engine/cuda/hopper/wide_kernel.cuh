@@ -2,10 +2,10 @@
 // tiles whose sums fit in a multiprocessor's registers.
 //
 // The larger a tile, the fewer bytes are moved for each multiplication, and so the less power the
-// GPU draws. In the other kernel, a third warpgroup loads the next tile while two warpgroups
-// multiply. Here the sums leave no registers for that third warpgroup. So one of the multiplying
-// threads does the loading, and each block computes only one tile. This kernel also cannot copy
-// weights for later products (see StagingJob).
+// GPU draws. The kernel in persistent_kernel.cuh has two warpgroups (groups of four warps) that
+// multiply, and a third that loads the operands. In this file's kernel, the sums leave no registers
+// for a third warpgroup. So one of the multiplying threads does the loading, and each block
+// computes only one tile. This kernel also cannot copy weights for later products (see StagingJob).
 #pragma once
 
 #include "common/engine/cuda/hopper/pipeline.cuh"
@@ -84,8 +84,8 @@ class WideBlock {
 #pragma unroll
     for (int i = 0; i < 2 * kSlabs; ++i) {
       const RowPart part = RowPart::Of(product_, row + RowInGroup(i), corner_.y);
-      // The row is finished in two pieces, since its whole residual does not fit in the free
-      // registers.
+      // The row is finished in two pieces, since the free registers cannot hold all of the residual
+      // values that the row's sums are added to.
       FinishRow<Epilogue, 0, 3>(product_, part, sums, i);
       FinishRow<Epilogue, 3, kColumnGroups - 3>(product_, part, sums, i);
     }

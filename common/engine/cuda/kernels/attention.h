@@ -11,11 +11,11 @@
 
 namespace spherepow::gpu {
 
-// The kernels take keys in blocks of this many. They also take a head's dimensions in slices of
-// this many.
+// The kernels cut a head's keys into blocks of this many positions. They also cut a head's
+// dimensions into slices of this many dimensions.
 inline constexpr int kAttentionBlock = 32;
 
-// The most positions that AttendShort takes.
+// The longest sequence that AttendShort can handle, in positions.
 inline constexpr int kShortPositions = 8;
 
 // AttentionSharedBytes returns the shared memory that AttendOnChip needs: one head's keys and
@@ -24,7 +24,8 @@ inline int64_t AttentionSharedBytes(const Sizes& sizes) {
   return 2 * RoundUp(sizes.seq_len, kAttentionBlock) * sizes.padded_head();
 }
 
-// AttendOnChip needs at most this much more shared memory for its reductions.
+// Besides AttentionSharedBytes, AttendOnChip needs at most this many bytes of shared memory for its
+// reductions.
 inline constexpr int kAttentionStaticBytes = 1024;
 
 // The kernels differ in where they keep a head's keys and values. kShort uses registers, kOnChip
@@ -37,8 +38,8 @@ constexpr const char* AttentionName(AttentionKernel kernel) {
   return kNames[static_cast<int>(kernel)];
 }
 
-// ChooseAttention returns the fastest kernel that can take the shape, if a block may use
-// `shared_bytes` of shared memory.
+// ChooseAttention returns the fastest kernel that can handle the shape. `shared_bytes` is the most
+// shared memory that a thread block may use.
 inline AttentionKernel ChooseAttention(const Sizes& sizes, int shared_bytes) {
   if (sizes.head_dim > 128 || sizes.head_dim % 4 != 0) return AttentionKernel::kAnyShape;
   if (sizes.seq_len <= kShortPositions && sizes.head_dim % 8 == 0) return AttentionKernel::kShort;
@@ -55,14 +56,14 @@ struct AttentionArguments {
 };
 
 // Call AttendShort only if ChooseAttention returns kShort for the shape, and AttendOnChip only if
-// it returns kOnChip.
+// ChooseAttention returns kOnChip.
 cudaError_t AttendShort(const Sizes& sizes, const AttentionArguments& arguments,
                         cudaStream_t stream);
 cudaError_t AttendOnChip(const Sizes& sizes, const AttentionArguments& arguments, int shared_bytes,
                          cudaStream_t stream);
 
-// AnyShapeLayout says how AttendAnyShape cuts a head into blocks and slices. The kernel takes one
-// group of slices at a time.
+// AnyShapeLayout says how AttendAnyShape cuts a head into blocks of positions and slices of
+// dimensions. The kernel works on a few slices at a time, and these are called a group.
 struct AnyShapeLayout {
   int blocks;
   int group_slices;  // A group has 1, 2 or 4 slices.
