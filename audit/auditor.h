@@ -12,15 +12,16 @@
 
 namespace spherepow::audit {
 
-// A host is asked for about this many proofs. With that many proofs and a sample of 400, the lower
-// end of the rate's interval is 1.6% under the estimate. With twice as many proofs, it would still
-// be 1.4% under.
+// A host is asked to find about this many proofs in the window. With a sample of 400, the lower end
+// of the rate's 95% interval is then 1.6% under the estimated rate. More proofs would help little:
+// twice as many would narrow that gap only to 1.4%.
 inline constexpr int64_t kWantedProofs = 30'000;
 inline constexpr int64_t kDefaultSample = 400;
 
-// A host with many cards is asked for this many proofs on each card, for up to 64 cards. Suppose
-// that a card runs exactly at its claimed rate and must prove 90% of it. With this many proofs, the
-// chance that bad luck keeps the card from proving 90% is less than one in a million.
+// A host with many cards is asked for more: this many proofs for each card, up to a total of
+// kMostWantedProofs. Suppose that a card runs exactly at its claimed rate and must prove 90% of it.
+// With this many proofs, the chance that bad luck keeps the card from proving 90% is less than one
+// in a million.
 inline constexpr int64_t kWantedProofsOfCard = 7'500;
 inline constexpr int64_t kMostWantedProofs = 64 * kWantedProofsOfCard;
 
@@ -54,15 +55,16 @@ int64_t WantedProofs(const Claim& claim, int64_t said_cards);
 int64_t MostProofs(const AuditPlan& plan, const Claim& claim, int64_t said_cards);
 
 // TargetFor returns the threshold (r_target) at which a host should find its wanted proofs in the
-// window. It assumes that the host runs at its claimed rate.
+// window. To choose the threshold, it must assume a rate for the host. Usually that is the claimed
+// rate.
 //
-// `said_rate` is the rate that the host reports, in nonces a second. If the host has no claim,
-// TargetFor assumes `said_rate`. If `said_rate` is above the claimed rate, TargetFor also assumes
-// `said_rate`, but no more than eight times the claimed rate. A host gains nothing by lying: its
-// measured rate only becomes less precise.
+// `said_rate` is the rate that the host reports, in nonces a second. If `said_rate` is above the
+// claimed rate, it is assumed instead, up to eight times the claimed rate. If the host has no
+// claim, `said_rate` is always assumed. A host gains nothing by lying: its measured rate only
+// becomes less precise.
 //
-// `rechecked` means that the host computes each proof twice. A slow card is then asked for fewer
-// proofs, since each one costs it extra work.
+// `rechecked` means that the host computes each proof twice. A slow host is then asked for fewer
+// proofs, so that the repeated work takes only a small part of its time.
 absl::StatusOr<double> TargetFor(const fleet::Terms& terms, const Claim& claim, double said_rate,
                                  int64_t said_cards, bool rechecked = false);
 
@@ -81,7 +83,7 @@ struct MeasuredAudit {
 
 // MeasureAudit and SettleAudit are the two halves of RunAudit. SettleAudit verifies, judges and
 // signs. It calls no prover, so it can run on another thread while the next audit is measured.
-// `panel` holds the verifiers.
+// `panel` holds the verifiers that SettleAudit uses.
 absl::StatusOr<MeasuredAudit> MeasureAudit(const AuditPlan& plan, const fleet::Fleet& fleet,
                                            const fleet::SigningKey& key);
 absl::StatusOr<Audit> SettleAudit(const AuditPlan& plan, const fleet::Panel& panel,

@@ -21,8 +21,8 @@ struct JudgedCard {
   std::string reason = {};
   // `follows_host` is true if the reason applies to the whole host, such as an outage.
   bool follows_host = false;
-  // `excuses_total` is true if the card may be slow through no fault of the host's. The host's
-  // total rate is then not judged slow.
+  // `excuses_total` is true if the card may be slow through no fault of the host's. If the host's
+  // total rate is too low, the result for that total is then `inconclusive` rather than `slow`.
   bool excuses_total = false;
   // `unproven_memory` is usually empty. If the card was asked to prove its memory and proved none,
   // this text says why.
@@ -39,7 +39,8 @@ struct JudgedCards {
 // possible. `total` is the host's total rate.
 JudgedCards JudgeCards(const Audit& audit, size_t host, const Finding& total);
 
-// InTops converts a rate from nonces a second to TOPS. It does not set the finding's result.
+// InTops converts a rate from nonces a second to TOPS. The returned Finding has only the rate's
+// figures, and its `result` is left at the default.
 Finding InTops(const Audit& audit, const fleet::ProvenRate& rate);
 
 // WasDown returns whether the host was down at any time while its rate was being measured.

@@ -19,9 +19,9 @@ absl::Status SignWithExtracts(const fleet::SigningKey& key, Audit& audit);
 // CheckAudit, and its `extracts` must not be empty.
 Audit Extract(const Audit& audit, size_t host);
 
-// ExtractsFit checks the `extracts` of an audit or a burn-in. In a whole record, `extracts` must
-// have one element for each host. An extract must have exactly one host, and no `extracts` of its
-// own.
+// ExtractsFit checks the member `extracts` of an audit or a burn-in, which holds the signatures of
+// the hosts' extracts. In a whole record, `extracts` must have one element for each host. A record
+// that is itself an extract must have exactly one host, and its `extracts` must be empty.
 bool ExtractsFit(const auto& record) {
   if (record.cut_from == 0) return record.extracts.size() == record.hosts.size();
   return record.cut_from > 0 && record.hosts.size() == 1 && record.extracts.empty();

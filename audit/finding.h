@@ -22,9 +22,9 @@ struct JudgedHost {
 // the audit already holds.
 JudgedHost JudgeHost(const Audit& audit, size_t host);
 
-// CountsForHost returns whether a card's result counts towards its host's result. It usually does.
-// But if the host has more cards than its claim names, an extra card counts only if that card
-// failed.
+// CountsForHost returns whether a card's result counts towards its host's result. The answer is
+// usually true. But if the host has more cards than its claim names, an extra card counts only if
+// that card failed.
 bool CountsForHost(const Host& host, const JudgedCard& card);
 
 // Uptime returns the share of the window in which the host answered.

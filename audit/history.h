@@ -30,7 +30,7 @@ struct WindowFigures {
   int64_t proofs = 0;
   double seconds = 0;        // The time that the host had for its work.
   double uptime = 0;         // The share of the window in which the host answered.
-  double doubt_seconds = 0;  // How long we may have missed its work (fleet/attendance.h).
+  double doubt_seconds = 0;  // How long we may have missed the host's work (fleet/attendance.h).
   std::optional<std::string> reason = {};  // Why the host did not pass.
   std::vector<CardFigures> cards = {};     // The cards that the host listed in this window.
 };

@@ -1,4 +1,5 @@
-// These functions list each host's cards, from what its provers reported and sent in a window.
+// These functions list each host's cards. They use the reports and the proofs that the host's
+// provers sent in a window.
 #pragma once
 
 #include <span>

@@ -16,8 +16,8 @@
 
 namespace spherepow::audit {
 
-// AuditMetrics keeps only counts and the latest findings, so its memory does not grow. It is
-// thread-safe.
+// AuditMetrics keeps only counts and the latest findings, so its memory use does not grow. The
+// class is thread-safe.
 class AuditMetrics {
  public:
   AuditMetrics(std::span<const Host> hosts, absl::Duration interval);

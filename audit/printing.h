@@ -13,8 +13,8 @@ namespace spherepow::audit {
 // HostsToJson returns one line of --json output for each host.
 std::vector<JsonObject> HostsToJson(const Summary& summary);
 
-// ResultTable returns a table of the hosts, and then each host's reason, next step and table of
-// cards.
+// ResultTable returns a table of the hosts. Below the table, each host gets the reason for its
+// result, advice on what to do next, and a table of its cards.
 std::string ResultTable(const Summary& summary, size_t width);
 
 // CountResults returns a count of the hosts' results, such as "2 pass, 1 slow".

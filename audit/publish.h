@@ -12,8 +12,8 @@
 
 namespace spherepow::audit {
 
-// CheckReportPath checks that a report may be written to `path`. A report overwrites its file, so
-// `path` must not be the record, a key or any other input.
+// CheckReportPath checks that a report may be written to `path`. A report replaces whatever is at
+// `path`, so `path` must not be the record, a key or any other input.
 absl::Status CheckReportPath(const std::filesystem::path& path, const std::string& record_path);
 
 // OpenRecord prepares the file for a record, and reserves disk space for the proofs of `windows`

@@ -15,7 +15,7 @@ namespace spherepow::audit {
 std::string ReasonFor(const Audit& audit, size_t host);
 
 // WarningsFor returns each host's warnings. A warning is a sentence about something that a reader
-// should know. It does not change the result.
+// should know. A warning does not change the host's result.
 std::vector<std::vector<std::string>> WarningsFor(const Audit& audit);
 
 // SharedUuids returns, for each host, the UUIDs that the host shares with another host or lists

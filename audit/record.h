@@ -1,4 +1,5 @@
-// One audit with its claims and results, and its signed file (docs/audit.md).
+// The claims and results of one audit, and the signed file (the record) that stores them
+// (docs/audit.md).
 #pragma once
 
 #include <algorithm>
@@ -35,8 +36,8 @@ inline bool IsFailure(Result result) { return result <= Result::kSlow; }
 const char* ResultName(Result result);
 
 // A ReportedDevice is what a prover said of one of its devices during the window. None of it is
-// proven. A reading that the prover left out is unset (in a record of format 1, it is 0). All text
-// is short and plain ASCII.
+// proven. A reading that the prover left out is unset. Records of format 1 store such a reading as
+// 0. All text is short and plain ASCII.
 struct ReportedDevice {
   std::string prover = {};  // The prover's address, as HOST:PORT.
   std::string device = {};
@@ -72,14 +73,14 @@ struct CardFinding : Finding {
   // none.
   std::string claimed_as = {};
   int64_t memory_bytes = 0;      // The size of the data set that the card has proven, or 0.
-  int64_t memory_bytes_low = 0;  // How much of that must have been on the card itself.
+  int64_t memory_bytes_low = 0;  // How much of the data set must have been on the card itself.
   double bandwidth = 0;
   double bandwidth_low = 0;
   double bandwidth_high = 0;
 };
 
-// A Card is one device of a host. When the rate is measured, the host tells us which card found
-// each proof. We cannot verify that.
+// A Card is one device of a host. The host tells us which card found each proof, and we cannot
+// verify what it says.
 struct Card {
   std::string device = {};  // `device` and `name` are as the host reported them.
   std::string name = {};
@@ -97,8 +98,8 @@ struct Host {
   std::vector<ReportedDevice> devices = {};
   // Records of format 1 lack the remaining members.
   //
-  // `ready_seconds` is how long the host took to get ready. Every host in the audit had at least
-  // that much notice that the audit was coming.
+  // `ready_seconds` is how long the host took to get ready. The window opens only after that wait,
+  // so every host in the audit had at least that much advance notice of the window.
   double ready_seconds = 0;
   std::vector<std::string> unusable_gpus = {};  // Each GPU that no prover can use, and why.
   int64_t silent_provers = 0;    // How many of the host's provers never listed their devices.

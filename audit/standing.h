@@ -18,8 +18,8 @@ void KeepAuditing(absl::Duration every, const std::function<void()>& audit_once,
 // A StandingHistory keeps the figures of the latest 1,000 audits, for the charts in the report.
 class StandingHistory {
  public:
-  // Add stores an audit, and returns a summary of that audit, which includes each host's history.
-  // The summary is valid until the next call. Every audit must have the same hosts.
+  // Add stores an audit's figures, and returns a summary of the audit. The summary includes each
+  // host's history. The summary is valid until the next call. Every audit must have the same hosts.
   Summary Add(const Audit& audit);
 
  private:

@@ -17,13 +17,13 @@ struct CardNote {
   std::string reason;         // A clause without its subject, such as "did at most 900 TOPS".
   bool follows_host = false;  // Whether the reason applies to the whole host, such as an outage.
   // `least_error_rate` is set only in a burn-in. It says how sensitive the burn-in was. A card that
-  // computes at least this share of its nonces wrongly would be caught in 95 of 100 such burn-ins.
+  // computes at least this share of its nonces wrongly would be caught with a probability of 95%.
   std::optional<double> least_error_rate = {};
 };
 
 struct HostSummary {
-  // In a burn-in, each figure in `host` is the lowest over all windows. Windows whose result is
-  // `down` or `inconclusive` are left out.
+  // In a burn-in, each figure in `host` is the lowest from any window whose result is neither
+  // `down` nor `inconclusive`.
   Host host;
   std::string reason = {};
   std::string next_step = {};  // What the user should do. It is empty if the host passed.
@@ -52,7 +52,7 @@ struct Summary {
   std::optional<double> burn_in_seconds = {};  // How long the burn-in ran. A single audit has none.
   bool interrupted = false;
   bool standing = false;  // Whether this is the latest audit of a running standing audit.
-  int64_t cut_from = 0;  // See Audit::cut_from.
+  int64_t cut_from = 0;   // See Audit::cut_from.
   std::vector<HostSummary> hosts = {};
 };
 

@@ -27,10 +27,11 @@ struct AuditOptions {
   // --seconds, FitWindowToBurnIn returns an error rather than change that length.
   absl::Status FitWindowToBurnIn();
 
-  // OpenVerifier chooses the verifier, which recomputes a sample of the hosts' proofs. When other
-  // hosts are audited, options such as --device choose the verifier's device. The default is the
-  // CPU, since this machine's GPU may be among the hosts. When `auditing_this_machine` is true,
-  // those options apply to the audited device and not to the verifier.
+  // OpenVerifier chooses the verifier, which recomputes a sample of the hosts' proofs. A verifier
+  // in this process uses the CPU by default, since one of the audited hosts may be using this
+  // machine's GPU. Options such as --device normally choose another device for the verifier. But if
+  // `auditing_this_machine` is true, those options choose the device to audit, and the verifier
+  // stays on the CPU.
   absl::StatusOr<ChosenVerifier> OpenVerifier(bool auditing_this_machine) const;
 
   bool is_local() const { return !driving.has_hosts() && driving.fleet_path.empty(); }

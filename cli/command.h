@@ -21,8 +21,8 @@ class Output {
   // Text is wrapped to this width: the terminal's columns, or kAnyWidth for a pipe or a file.
   size_t width() const;
 
-  // This Print prints `text`, or `json` under --json, and then a line break. An empty `text` prints
-  // nothing.
+  // This Print prints one result and a line break. With --json it prints `json`. Otherwise it
+  // prints `text`, or nothing at all if `text` is empty.
   void Print(const JsonObject& json, const std::string& text) const;
 
   // This Print prints a line for people, and nothing under --json.

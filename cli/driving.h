@@ -20,8 +20,8 @@ namespace spherepow::cli {
 // message.
 absl::Status Require(bool holds, std::string_view otherwise);
 
-// QuietenLog makes gRPC, and the services in this process, log only errors. The function Warn is
-// not affected.
+// QuietenLog turns off all logging except errors, both in gRPC and in the services that run in this
+// process. Warnings for the user, from the function Warn, are still printed.
 absl::Status QuietenLog();
 
 void WarnOfEach(std::span<const std::string> warnings);
@@ -38,8 +38,8 @@ struct ChosenVerifier {
 
 // The options that both commands have.
 struct DrivingOptions {
-  // AddTo declares the options. Some of them are settings of `plan`. For those, `plan` supplies the
-  // default and receives the value that the user gives.
+  // AddTo declares the options. Some options are stored in `plan` rather than in this struct. The
+  // values that `plan` already holds are their defaults.
   void AddTo(Options options, fleet::WindowPlan* plan);
 
   // Complete sets the defaults that depend on other options.

@@ -10,9 +10,10 @@
 
 namespace spherepow::cli {
 
-// OpenLocalVerifier makes a verifier that holds one model at a time. To confirm a fraud, the
-// verifier replaces that model with a fresh one. The verifier accepts requests of any size, since a
-// large request delays only the user who ran the command.
+// OpenLocalVerifier makes a verifier that holds one model at a time. Before it reports a fraud, the
+// verifier confirms the result on a freshly loaded copy of the model, which replaces the old copy.
+// The verifier accepts requests of any size, since a large request delays only the user who ran the
+// command.
 absl::StatusOr<std::shared_ptr<Verifier>> OpenLocalVerifier(
     const std::vector<std::shared_ptr<Engine>>& engines, const EngineOptions& engine_options,
     VerifierOptions options = {});

@@ -8,7 +8,7 @@
 
 namespace spherepow::cli {
 
-// One thread at a time may call a Progress. Call Clear before printing anything else.
+// Only one thread at a time may use a Progress. Call Clear before printing anything else.
 class Progress {
  public:
   Progress();

@@ -1,4 +1,5 @@
-// These functions save a search's proofs so that none is lost, and `verify` can read them all.
+// These functions save a search's proofs. They take care to lose no proof, and to write no file
+// that is too large for `verify` to read.
 #pragma once
 
 #include <cstdint>
@@ -19,8 +20,8 @@ absl::Status CheckOutPath(const std::string& path, const std::vector<std::string
 // and so on.
 //
 // If a file cannot be written, SaveProofs tries the temporary folder, then the current folder, and
-// then standard output. In that case it returns Unavailable, with a message that says where the
-// proofs are.
+// then standard output. Even if one of those works, SaveProofs returns Unavailable, with a message
+// that says where the proofs are.
 absl::StatusOr<std::vector<std::string>> SaveProofs(const std::string& path, ProofsFile file,
                                                     int64_t most_in_a_file = kMaxProofs);
 

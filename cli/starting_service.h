@@ -1,5 +1,5 @@
-// A retry for a service that is still starting. The retry lets a script start a service on one
-// line, and call the service on the next.
+// A retry for a service that is still starting. The retry lets a script start a service and then
+// call it at once, without waiting in between.
 #pragma once
 
 #include <algorithm>

@@ -15,8 +15,8 @@ class TimeForecast {
   TimeForecast(absl::Time deadline, absl::Duration timeout)
       : deadline_(deadline), timeout_(timeout) {}
 
-  // Note records the progress so far. Start calling Note once the model is loaded. Note returns a
-  // warning with advice if the work will miss the deadline. It warns at most once.
+  // The method Note records the progress so far. Do not call it before the model is loaded. If the
+  // work will miss the deadline, the method returns a warning with advice. It warns at most once.
   std::optional<std::string> Note(absl::Time now, int64_t done, int64_t total);
 
  private:

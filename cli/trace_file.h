@@ -12,9 +12,9 @@
 
 namespace spherepow::cli {
 
-// A trace can keep the numbers that each stage computes (the stage's values), if they take at most
-// this many bytes in all. A larger trace keeps only a digest of each stage's values. At the preset
-// `mainnet`, the values take half of this limit.
+// A stage's values are the numbers that the stage computes. A trace can keep the values of all its
+// stages if together they take at most this many bytes. A larger trace keeps only a digest of each
+// stage's values. At the preset `mainnet`, the values take half of this limit.
 inline constexpr int64_t kMaxTraceValueBytes = 2'500'000'000;
 
 // A TraceSubject says what was traced.
@@ -32,8 +32,8 @@ JsonObject DistanceToJson(double distance);
 absl::Status WriteTraceFile(const std::string& path, const TraceSubject& subject,
                             const EngineInfo& engine, const Trace& trace);
 
-// ReadTraceFile reads a whole trace of `subject`. Any other file gives InvalidArgument, which names
-// the line or the field.
+// ReadTraceFile reads a trace file. The file must hold a complete trace of `subject`. If it does
+// not, the result is InvalidArgument, which names the line or the field at fault.
 absl::StatusOr<Trace> ReadTraceFile(const std::string& path, const TraceSubject& subject);
 
 }  // namespace spherepow::cli

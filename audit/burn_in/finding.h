@@ -19,8 +19,8 @@ struct Tally {
   size_t window = 0;      // The index of the first window that had the worst result.
   int64_t failed = 0;     // How many windows failed.
   int64_t undecided = 0;  // How many windows were undecided.
-  // `lacks_last_pass` is true if the only reason for not passing is that the last window was
-  // undecided.
+  // `lacks_last_pass` is true if the card or host would have passed, except that its last window
+  // was undecided.
   bool lacks_last_pass = false;
 };
 
@@ -28,10 +28,12 @@ struct Tally {
 // list that card counts as undecided.
 Tally TallyOfCard(const History& history, size_t device);
 
-// ResultInWindow returns the host's result in one of its windows. If the host has no claim, nothing
-// says how many cards it must have. In that case, a window is undecided if it lacks a card that the
-// host listed in another window.
+// ResultInWindow returns the host's result in one of its windows. Usually that is the result which
+// the window's audit found. But a host without a claim could lose a card and still pass that audit.
+// So such a host gets `inconclusive` at best if the window lacks a card that the host listed in
+// another window.
 Result ResultInWindow(const History& history, const Claim& claim, const WindowFigures& window);
+// The reason that is shown for such a window.
 inline constexpr char kLacksCard[] = "It did not list a card that it listed in another window.";
 
 // TallyOfHost sums up the host's windows.

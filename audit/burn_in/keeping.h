@@ -13,16 +13,16 @@ namespace spherepow::audit {
 struct Keeping {
   explicit Keeping(size_t hosts) : drawn(hosts <= 8 ? 3 : 1), failing(hosts <= 8 ? 6 : 2) {}
 
-  // This many windows are drawn at random.
+  // This many windows, drawn at random, keep their proofs.
   int64_t drawn;
   // Up to this many more are kept as evidence of a failure. Each is a window in which the host, or
   // one of its cards, failed worse than in any earlier window.
   int64_t failing;
 };
 
-// AddWindow adds a signed audit as each host's next window, and updates each host's result. An
-// interrupted audit is usually left out. It is still added for a host that failed that audit, and
-// for a host that has no window yet.
+// AddWindow adds a signed audit as each host's next window, and updates each host's result. If the
+// audit was interrupted, it is added only for the hosts that failed it, and for the hosts that have
+// no window yet.
 void AddWindow(const Audit& audit, BurnIn& burn_in);
 
 }  // namespace spherepow::audit

@@ -1,6 +1,6 @@
-// A burn-in with its results, and its signed file (docs/burn-in.md). A burn-in is a series of
-// audits, which are called its windows. The record has the figures of every window, but the proofs
-// of only a few.
+// The results of a burn-in, and the signed file (the record) that stores them (docs/burn-in.md). A
+// burn-in is a series of audits, which are called its windows. The record has the figures of every
+// window, but the proofs of only a few.
 #pragma once
 
 #include <cstddef>
@@ -68,7 +68,8 @@ absl::StatusOr<BurnIn> BurnInFromJson(const Json& json);
 
 // SignWithExtracts signs the burn-in, and each host's extract of it (see audit/extract.h).
 absl::Status SignWithExtracts(const fleet::SigningKey& key, BurnIn& burn_in);
-// Extract returns a signed burn-in of that one host. `burn_in` must be a whole, signed record.
+// Extract returns a signed burn-in that has only burn_in.hosts[host]. `burn_in` must be a whole,
+// signed record.
 BurnIn Extract(const BurnIn& burn_in, size_t host);
 
 }  // namespace spherepow::audit

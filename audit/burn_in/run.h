@@ -27,12 +27,12 @@ struct BurnInPlan {
   std::function<void(const Audit& window, const BurnIn& so_far)> judged = [](const Audit&,
                                                                              const BurnIn&) {};
   // `checkpoint` is called with the signed record about once a minute, on the same thread as
-  // `judged`. It can save the record, so that a crash loses little.
+  // `judged`. The callback can save the record, so that a crash loses little.
   std::function<void(const BurnIn& so_far)> checkpoint = [](const BurnIn&) {};
 };
 
-// ShortestWindow returns the shortest window that a burn-in of this length and these hosts may use.
-// With shorter windows, there would be too many of them, and the record would be too large to read
+// ShortestWindow returns the least time that each window must last, in a burn-in of `hosts` that
+// runs for `length`. Shorter windows would be so many that the record would be too large to read
 // back.
 absl::Duration ShortestWindow(absl::Duration length, std::span<const Host> hosts);
 

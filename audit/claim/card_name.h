@@ -1,5 +1,5 @@
-// These functions read the name of a card, with its count and its memory size. They accept the
-// spellings of sellers, schedulers and drivers.
+// These functions read the name of a card, with its count and its memory size. They accept names as
+// sellers, job schedulers and GPU drivers write them.
 #pragma once
 
 #include <cstdint>

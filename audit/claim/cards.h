@@ -13,10 +13,11 @@ namespace spherepow::audit {
 // first_claims.h keeps version 1.
 inline constexpr int64_t kCardTable = 2;
 
-// Marks are the two thresholds for one figure of a card, such as its rate. The audit lowers both by
-// its tolerance before it applies them. A card passes if it reaches `pass`, and is slow if it stays
-// under `slow`. The two thresholds are equal if we have measured that kind of card, or if the claim
-// states the figure. Both are 0 if the figure is not judged.
+// Marks are the two thresholds for one figure of a card, such as its rate. A card passes if its
+// figure reaches `pass`, and is slow if the figure is under `slow`. Between the two, the result is
+// `inconclusive`. The audit first lowers both thresholds by the tolerance. The two thresholds are
+// equal if we have measured that kind of card, or if the claim states the figure. Both are 0 if the
+// figure is not judged.
 struct Marks {
   double pass = 0;
   double slow = 0;
@@ -36,7 +37,9 @@ struct CardKind {
   double peak_tops = 0;       // The maker's figure for dense int8 products, or 0 if unknown.
   double peak_bandwidth = 0;  // The maker's figure, or 0 if unknown.
   std::string engines = {};   // The engines that `tops` assumes, such as "ampere or cuda".
-  std::string kernels = {};   // The kernels that `tops` assumes, as they appear in a device's name.
+  // An engine may add the kind of kernels that it uses to a device's name, as in "mfma matrix
+  // instructions". `kernels` is the kind that `tops` assumes, or is empty if any kind will do.
+  std::string kernels = {};
 
   // is_described is true if a claim gave this card's figures, rather than a name from the table.
   bool is_described() const { return engines.empty(); }

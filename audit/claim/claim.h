@@ -14,8 +14,9 @@ namespace spherepow::audit {
 
 struct Claim {
   std::string text = {};  // The claim as the user gave it. It is empty if nothing is claimed.
-  // `tops` is the host's total claimed rate. It is the sum of each claimed card's `pass` mark (see
-  // Marks in cards.h), plus any bare rates. A bare rate, such as "1400TOPS", names no card.
+  // `tops` is the host's total claimed rate. It is the sum of the claimed cards' `pass` marks (see
+  // Marks in cards.h). A claim may also have a bare rate, such as "1400TOPS", which names no card.
+  // Bare rates are added to the sum too.
   double tops = 0;
   // `slow_tops` is the same sum, but with each card's `slow` mark.
   double slow_tops = 0;

@@ -1,6 +1,6 @@
-// Version 1 of the table of cards and of the grammar of claims. Audit records of format 1 were
-// written with this version, so the version must never change. In version 1, a claim means only a
-// total rate.
+// Version 1 of the table of cards and of the grammar of claims. Audit records of format 1 depend on
+// that table and grammar, so neither may ever change. In version 1, a claim means only a total
+// rate.
 #pragma once
 
 #include <optional>

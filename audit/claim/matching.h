@@ -14,8 +14,8 @@ namespace spherepow::audit {
 // with kind k costs costs[c][k].
 //
 // Match pairs up as many cards as it can, and keeps the cost of the costliest pair as low as it
-// can. Several matchings may be equally good. The choice among them must not change, because stored
-// records depend on that choice.
+// can. Several matchings may be equally good. Future versions of Match must choose the same one,
+// because stored records depend on that choice.
 std::vector<std::optional<size_t>> Match(std::span<const std::vector<int>> costs,
                                          std::vector<int64_t> places);
 

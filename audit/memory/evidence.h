@@ -17,14 +17,13 @@ inline constexpr int64_t kBytesOfStoredLink = 15 * memory::kExpectedProofs;
 
 // A DataSet describes one device's part in a chain. Its texts are short and plain ASCII.
 struct DataSet {
-  // The prover reports the next five members, and they are not proven. A device that holds a data
-  // set has `items` and a `quota`. Any other device has an `obstacle`, which says why it holds
-  // none.
+  // The next five members come from the prover, and are not proven. If the device holds a data set,
+  // `items` and `quota` are set. Otherwise `obstacle` says why the device holds no data set.
   int64_t items = 0;
   int64_t quota = 0;
   Obstacle obstacle = Obstacle::kNone;
   std::string problem = {};
-  double busy_seconds = 0;
+  double busy_seconds = 0;  // How long the device walked, without its waits for other devices.
 
   int64_t late_proofs = 0;  // How many proofs came after the grace period. They do not count.
   // The next two members locate the first false proof in the device's sample. Both are −1 if there
@@ -33,8 +32,8 @@ struct DataSet {
   int64_t false_nonce = -1;
 };
 
-// A Chain is one prover's part in the proof of memory. The prover's devices are the host's cards
-// from index `first_card` on.
+// A Chain is one prover's part in the proof of memory. The prover's devices are consecutive
+// elements of Host::cards, starting at index `first_card`.
 struct Chain {
   int64_t host = 0;
   int64_t first_card = 0;
@@ -66,8 +65,8 @@ struct MemoryWindow {
 
 // MemorySeconds returns the length of the memory window. It is usually a quarter as long as the
 // window in which the rate is measured. `round_trip` is the network delay to the farthest host and
-// back. A host loses one round trip of the window to the network, so a long delay lengthens the
-// window.
+// back. Every host loses one round trip of its working time to the network. If the delay is long,
+// the window is made longer, so that the loss is a smaller share of the window.
 double MemorySeconds(const fleet::Terms& terms, absl::Duration round_trip);
 
 // MemoryTerms are the limits that follow from the length of a memory window. The formulas for these

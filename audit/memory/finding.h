@@ -28,8 +28,8 @@ struct MemoryFinding {
   double bandwidth = 0;
   double bandwidth_low = 0;
 
-  // `bandwidth_high` is the upper end of the bandwidth's interval. It is computed without the time
-  // in which the card waited for its prover's other cards.
+  // `bandwidth_high` is the upper end of the bandwidth's interval. The time that the card spent
+  // waiting for its prover's other cards is not counted as reading time.
   double bandwidth_high = std::numeric_limits<double>::infinity();
   double doubt = 1;  // The share of the window in which we may have missed the card's work.
   bool down = false;

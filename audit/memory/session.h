@@ -36,7 +36,7 @@ class MemorySession {
   bool Advance();
   bool is_walking() const { return walk_ != nullptr; }
 
-  // Conclude completes the chain. Call it once, when the window is over.
+  // Conclude fills in the chain's final figures. Call it once, when the window is over.
   void Conclude();
 
   // `faults` has one string for each device. The string is empty, unless the prover reported that

@@ -23,8 +23,8 @@ struct MemoryPlan {
   std::function<void(const std::string&)> progress = [](const std::string&) {};
 };
 
-// CardsOfProver says which cards a prover has: `count` of the host's cards, from index `first_card`
-// on.
+// CardsOfProver says which of a host's cards belong to one prover. They are `count` consecutive
+// elements of Host::cards, starting at index `first_card`.
 struct CardsOfProver {
   const fleet::Link* link;
   int64_t host;
@@ -33,12 +33,13 @@ struct CardsOfProver {
 };
 
 // IsAskedForMemory returns whether the proof of memory includes this device. A GPU is always
-// included. A CPU is included only if the claim describes a card by its figures rather than by
-// name, and those figures include a memory size.
+// included. A CPU is included only if the claim spells out a memory size, as in
+// "2x(1300TOPS,80GB,2500GB/s)". A card's name, such as "H100", is not enough.
 bool IsAskedForMemory(const Claim& claim, const ReportedDevice& device);
 
 // GatherMemory collects the provers' chains. It fills in all of audit.memory except the verdicts.
-// If a prover reports a faulty device meanwhile, that device is marked as faulty.
+// If a prover reports that a device has failed a check, GatherMemory also marks that device as
+// faulty in the audit.
 //
 // The audit must already have its cards, its evidence and memory.seconds. A prover's fault is part
 // of the result, and is never an error.

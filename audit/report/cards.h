@@ -1,4 +1,4 @@
-// The parts of an audit's report that show single cards, as HTML.
+// The parts of an audit's report that show individual cards, as HTML.
 #pragma once
 
 #include <string>

@@ -16,9 +16,9 @@
 namespace spherepow {
 
 struct CollectOptions {
-  // How long the round searches before it is stopped. If this is not set, the round runs until its
-  // limit of nonces. The prover is told the duration too, so that if this process dies, the prover
-  // stops by itself a little after the duration ends.
+  // How long the round searches before it is stopped. If `duration` is not set, the round runs
+  // until it has tried all the nonces that the request asks for. The prover is told the duration
+  // too. So even if this process dies, the prover stops by itself a little after the duration ends.
   std::optional<absl::Duration> duration = {};
   // How long to keep trying a prover that is unavailable. `connect_patience` applies until the
   // prover has answered once. `reconnect_patience` applies after that.
@@ -44,8 +44,8 @@ struct Collection {
 };
 
 // CollectProofs leaves the round stopped when it returns, unless another client has taken the round
-// over. If the prover already has this round, the round resumes where it was, and the work done
-// earlier counts.
+// over. If the prover has worked on this round before the call, the round resumes where it was, and
+// the result includes the earlier work.
 Collection CollectProofs(ProverApi& prover, const StartRequest& request,
                          const CollectOptions& options);
 

@@ -34,8 +34,8 @@ absl::StatusOr<std::vector<Proof>> FromProto(const v1::ProofBatch& message);
 v1::Round ToProto(const Round& round, std::string_view arithmetic_id);
 v1::ProofBatch ToProto(std::span<const Proof> proofs, std::string_view arithmetic_id);
 
-// The head and the opening of types.proto. FromProto checks only the lengths of the hashes. In an
-// error, the opening is called `name`, such as "openings[3]".
+// The messages TreeHead and Opening of types.proto. FromProto checks only the lengths of the
+// hashes. `name` is what an error message calls the opening, such as "openings[3]".
 absl::StatusOr<TreeHead> FromProto(const v1::TreeHead& message);
 absl::StatusOr<Opening> FromProto(const v1::Opening& message, const std::string& name);
 v1::TreeHead ToProto(const TreeHead& head);

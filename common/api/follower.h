@@ -16,15 +16,15 @@ namespace spherepow {
 // How long to wait after a failed call before calling that peer again.
 inline constexpr absl::Duration kRetryPause = absl::Milliseconds(200);
 
-// A ProverCheck returns OK if the prover that answered is the intended one. The id in `found` is
-// empty if the prover gives none.
+// A ProverCheck returns OK if the prover that answered is the intended one. `found` is the status
+// that the prover sent. Its prover_id is empty if the prover gives no id.
 using ProverCheck = std::function<absl::Status(const ProverStatus& found)>;
 
 // A follower has no thread, and does no I/O of its own. The caller must keep calling Advance, which
-// sends requests to the prover and handles the replies. The follower stops trying only if the
-// prover refuses the request as invalid. After any other failure it retries, so the caller must
-// decide when to give up. Destroying a follower cancels its calls, and leaves the round as it is.
-// Only one thread may use a follower.
+// sends requests to the prover and handles the replies. The follower retries after a failure, with
+// no time limit, so the caller must decide when to give up. The one failure that it does not retry
+// is InvalidArgument, by which the prover refuses the request. Destroying a follower cancels its
+// calls, and leaves the round as it is. Only one thread may use a follower.
 class RoundFollower {
  public:
   // A Position says how far an earlier follower of the round had got.
@@ -38,17 +38,19 @@ class RoundFollower {
   // sink twice. That happens if the prover has lost its journal, or if the sink returned an error
   // the first time.
   //
-  // If `admit` is set, the follower asks for the prover's identity, before the first call and after
-  // every failure. The follower makes no other call until `admit` accepts the answer.
+  // If `admit` is set, the follower checks that it has reached the right prover, both at the start
+  // and after every failure. It fetches the prover's status and passes that status to `admit`. The
+  // follower makes no other call until `admit` returns OK.
   RoundFollower(ProverApi& prover, StartRequest request, ProofSink sink, const Clock& clock,
                 Position position, ProverCheck admit = {});
 
-  // Advance does the follower's next steps. It takes at most one message of the stream, and waits
-  // for that message up to `wait`, in real time.
+  // Advance does the follower's next steps. It handles at most one message of the stream, and
+  // blocks for at most `wait` until that message arrives. `wait` is measured in real time, and not
+  // on the follower's clock.
   void Advance(absl::Duration wait = absl::ZeroDuration());
 
-  // After Close, the follower starts nothing more. It stops the round and collects the round's last
-  // proofs.
+  // After Close, the follower no longer tries to start the round. Later calls of Advance stop the
+  // round and collect its last proofs.
   void Close() { closed_ = true; }
 
   // True while a request to start the round awaits its reply. If the follower is destroyed now, the
@@ -71,8 +73,9 @@ class RoundFollower {
   std::optional<absl::Time> down_since() const { return down_since_; }
   // The round's status, as the prover last reported it.
   const RoundStatus& status() const { return status_; }
-  // The request that starts the round. If the request sets `own_node`, the prover chooses its
-  // node_id and node_count. The follower writes them into the request once the round has started.
+  // The request that starts the round. If the request sets `own_node`, the prover uses its own
+  // node_id and node_count. The follower writes those two numbers into the request once the round
+  // has started.
   const StartRequest& request() const { return request_; }
 
  private:
@@ -95,8 +98,8 @@ class RoundFollower {
   std::optional<absl::Time> down_since_ = clock_.Now();
   absl::Time retry_at_ = absl::InfinitePast();
   absl::Time reopen_at_ = absl::InfiniteFuture();  // When to stop waiting for the stream's end.
-  // If the request has a prover id, `admit_` need not be asked first, because any other prover
-  // refuses such a request.
+  // A request that has a prover id is refused by every other prover. So with such a request, the
+  // follower can make its first call without asking `admit_`.
   bool admitted_ = !request_.prover_id.empty();
   bool started_ = false;
   bool refused_ = false;

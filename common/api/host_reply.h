@@ -15,8 +15,8 @@ namespace spherepow {
 std::string CleanedText(std::string_view text);
 
 // CleanReply cleans the texts in `reply`. It leaves a round's block hash and public key unchanged,
-// because every byte of them matters. It returns InvalidArgument if a list of texts or messages has
-// more elements than an honest host could send.
+// because every byte of them matters. It returns InvalidArgument if a repeated field of strings or
+// of messages has more elements than an honest host could send.
 absl::Status CleanReply(google::protobuf::Message& reply);
 
 }  // namespace spherepow

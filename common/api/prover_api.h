@@ -130,7 +130,7 @@ struct ProofUpdate {
   // `arrival` is the time at which the update reached this process. The caller may read the update
   // much later. A prover in this process leaves `arrival` empty.
   std::optional<absl::Time> arrival = {};
-  // `devices` has the number of the device that found each proof. An empty list means that device 0
+  // devices[i] is the index of the device that found proofs[i]. An empty list means that device 0
   // found them all.
   std::vector<uint32_t> devices = {};
 };
@@ -143,9 +143,9 @@ using StreamReply = std::optional<ProofUpdate>;
 // update.
 using ProofSink = std::function<absl::Status(const ProofUpdate&)>;
 
-// A ProverApi is thread-safe, and must outlive its calls. Each Begin method returns a Call, and
-// Await waits for that call's reply. BeginStop and BeginGetStatus take an empty round id to mean
-// the current round. BeginStream needs the id.
+// A ProverApi is thread-safe, and must outlive its calls. Each Begin method returns a Call. Pass
+// the Call to the function Await to wait for the reply. For BeginStop and BeginGetStatus, an empty
+// round id means the current round. For BeginStream, the id must not be empty.
 class ProverApi {
  public:
   virtual ~ProverApi() = default;

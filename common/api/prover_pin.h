@@ -22,8 +22,8 @@ class ProverPin {
   // prover is accepted and remembered. After that, the result depends on who answers:
   // - The remembered prover is accepted.
   // - A new prover at the same address has replaced the old one, and is accepted at once.
-  // - A new prover at another address is refused with Unavailable. That new prover is accepted once
-  //   the remembered prover has been missing for kOwnProverPatience.
+  // - A new prover at another address is refused with Unavailable. The refusals last until the
+  //   remembered prover has been missing for kOwnProverPatience.
   absl::Status Admit(const ProverStatus& found);
 
  private:

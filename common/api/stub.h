@@ -76,8 +76,8 @@ class Stub {
     if constexpr (std::is_same_v<Reply, Response>) {
       return *reply->message;
     } else {
-      // Only a prover's reply is cleaned. The caller trusts its own verifier, and a verdict's lists
-      // and seed must stay whole.
+      // Only a prover's reply is cleaned. A verifier is trusted, and cleaning could cut short a
+      // verdict's seed or refuse its long lists.
       const absl::Status clean = kIsProver ? CleanReply(*reply->message) : absl::OkStatus();
       absl::StatusOr<Reply> read = clean.ok() ? FromProto(*reply->message) : clean;
       if (!read.ok()) {

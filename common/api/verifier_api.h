@@ -24,8 +24,8 @@ class VerifierApi {
                                  absl::Duration timeout = absl::InfiniteDuration(),
                                  const CancelCheck& cancelled = {}) const {
     // The request is checked before it is sent, for two reasons. Protobuf cannot carry text that is
-    // not UTF-8. And the server would read a sample size of 0 as the default size. An arithmetic
-    // that this program does not know is not refused here, since the verifier may know it.
+    // not UTF-8. And the server would read a sample size of 0 as the default size. The check here
+    // does not refuse an unknown arithmetic id, since the verifier may know that arithmetic.
     absl::Status valid = ValidateVerifyRequest(request);
     if (absl::IsInvalidArgument(valid)) return valid;
     return Await(BeginVerify(request, timeout), cancelled);

@@ -32,9 +32,9 @@ SP_HOST_DEVICE float Saturate(float value) {
 #endif
 }
 
-// Sigmoid approximates 1/(1 + e^−x) by 0.5 plus an odd polynomial (spec §2.6). The sum is outside
-// the range 0..1 for all |x| above about 6, so clamping the sum gives 0 or 1 there. The constants
-// below are the coefficients of x, x³ and so on.
+// Sigmoid approximates 1/(1 + e^−x) by 0.5 plus an odd polynomial (spec §2.6). The result is
+// clamped to 0..1, which makes it exactly 0 for x below about −6, and exactly 1 for x above about
+// 6. The constants below are the coefficients of x, x³ and so on.
 inline constexpr float kSigmoid1 = 0x1.f46bb2p-3F;
 inline constexpr float kSigmoid3 = -0x1.06d844p-6F;
 inline constexpr float kSigmoid5 = 0x1.9fc814p-11F;
@@ -90,8 +90,9 @@ SP_HOST_DEVICE float RootMeanSquare(float sum_of_squares, float dim, float eps) 
   return std::sqrt(sum_of_squares / dim + eps);
 }
 
-// These two functions give the scale that converts an integer product to a float. The product is
-// that of a row's codes and the weights' codes (spec §5.1, §5.4).
+// Multiplying a row's codes by the weights' codes gives an integer product. These two functions
+// give the scale that converts such a product to a float (spec §5.1, §5.4). NormProductScale also
+// applies the norm's division by `root_mean_square`.
 SP_HOST_DEVICE float NormProductScale(float largest, float root_mean_square) {
   return Scale(largest) / root_mean_square * kWeightScale;
 }
@@ -113,20 +114,22 @@ SP_HOST_DEVICE Pair Rotate(Pair pair, Pair turn) {
           std::fma(pair.first, turn.second, pair.second * turn.first)};
 }
 
-// ScoreScale gives the `score_scale` for SoftmaxWeight, which multiplies the gap between two
-// integer attention scores by this factor (spec §5.3). `head_factor` is HeadFactor(head_dim).
+// ScoreScale gives the argument `score_scale` of SoftmaxWeight (spec §5.3). SoftmaxWeight
+// multiplies the gap between two integer attention scores by that argument. `head_factor` is
+// HeadFactor(head_dim).
 SP_HOST_DEVICE float ScoreScale(float largest_query, float largest_key, float head_factor) {
   return Scale(largest_query) * Scale(largest_key) * head_factor;
 }
 
-// SoftmaxWeight gives a position's weight, before ToCode (spec §5.3). `score_gap` is the position's
-// score minus the row's best score, so it is at most 0.
+// SoftmaxWeight gives the attention weight of one position in the sequence (spec §5.3). The caller
+// applies ToCode. `score_gap` is that position's score minus the query's highest score, so the gap
+// is at most 0.
 SP_HOST_DEVICE float SoftmaxWeight(int32_t score_gap, float score_scale) {
   return SoftmaxCurve(Saturate(std::fma(static_cast<float>(score_gap), score_scale, 1.0F)));
 }
 
-// MixScale gives the factor that turns a weighted sum of the codes of attention's value vectors
-// into attention's result (spec §5.3).
+// Attention takes a weighted sum of its value vectors, which are stored as codes. MixScale gives
+// the factor that turns this integer sum into attention's result (spec §5.3).
 SP_HOST_DEVICE float MixScale(float largest_value, int32_t weight_sum) {
   return Scale(largest_value) / static_cast<float>(weight_sum);
 }
@@ -138,8 +141,9 @@ SP_HOST_DEVICE float AddProduct(float residual, int32_t product, float scale) {
 
 // The feed-forward step multiplies an input row x by the matrices w1 and w3, and combines the two
 // products into hidden values. It then multiplies the codes of those values by the matrix w2. The
-// scale of the hidden codes is predicted from x (spec §5.5). The code 127 stands for
-// kHiddenClip · ½ · 0.02² · ‖x‖², where 0.02 is the standard deviation of the weights.
+// scale of those codes is predicted from x, and is not measured from the hidden values (spec §5.5).
+// The code 127 stands for kHiddenClip · ½ · 0.02² · ‖x‖², where 0.02 is the standard deviation of
+// the weights.
 inline constexpr double kHiddenClip = 14;
 inline constexpr float kHiddenStep = static_cast<float>(kHiddenClip * 127 / 32);
 
@@ -158,7 +162,8 @@ SP_HOST_DEVICE FeedForwardScales PredictScales(float product_scale, int32_t code
           .output = product_scale * product_scale * step * kWeightScale};
 }
 
-// HiddenValue gives a hidden value, before ToCode, from the products with w1 and w3 (spec §5.5).
+// HiddenValue computes a hidden value from `gate`, the product with w1, and `up`, the product with
+// w3 (spec §5.5). The caller applies ToCode.
 SP_HOST_DEVICE float HiddenValue(int32_t gate, int32_t up, float gate_scale, float code_scale) {
   const auto g = static_cast<float>(gate);
   return g * Sigmoid(g * gate_scale) * (static_cast<float>(up) * code_scale);

@@ -24,8 +24,9 @@ struct Backend {
   // are used by default.
   std::vector<int> (*default_indices)() = nullptr;
   std::optional<HardwareReport> (*read_hardware)(int index) = nullptr;
-  // This function explains a missing GPU. It returns an error if this back end ought to offer the
-  // vendor's discrete GPUs, but offers none of them.
+  // This function explains why a GPU from `vendor` is missing from the list of devices. If this
+  // back end ought to offer that vendor's discrete GPUs but offers none, the function returns an
+  // error with the cause.
   absl::Status (*check_vendor)(Vendor vendor) = nullptr;
 
   std::vector<DeviceId> AllDevices() const;
@@ -49,8 +50,8 @@ absl::StatusOr<std::vector<DeviceId>> ParseDevices(const std::string& text);
 // bytes the driver gave.
 std::string CleanDriverText(std::string_view text);
 
-// ReadHardware returns the driver's current report on the device, or nothing if there is none. The
-// call hangs if the driver does.
+// ReadHardware returns the driver's current report on the device, or nothing if there is none. If
+// the driver hangs, so does this call.
 std::optional<HardwareReport> ReadHardware(const DeviceId& device);
 
 }  // namespace spherepow

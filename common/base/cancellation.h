@@ -11,7 +11,8 @@ namespace spherepow {
 // true, the work ends with Cancelled.
 using CancelCheck = std::function<bool()>;
 
-// CheckCancelled returns Cancelled if `cancelled` is set and returns true. Otherwise it returns OK.
+// CheckCancelled calls `cancelled`, and turns true into Cancelled and false into OK. An empty
+// `cancelled` gives OK.
 inline absl::Status CheckCancelled(const CancelCheck& cancelled) {
   return cancelled && cancelled() ? absl::CancelledError("the work was cancelled")
                                   : absl::OkStatus();

@@ -16,11 +16,14 @@ class Clock {
   // The time never goes backwards.
   virtual absl::Time Now() const = 0;
   virtual void SleepFor(absl::Duration duration) = 0;
-  // WaitUntil returns at `deadline`, or earlier if wakeup.count() no longer equals `seen`.
+  // WaitUntil blocks until `deadline`, or until `wakeup` is notified. `seen` is a value of
+  // wakeup.count() that the caller read earlier. The wait ends as soon as the count differs from
+  // `seen`.
   virtual void WaitUntil(absl::Time deadline, const Wakeup& wakeup, uint64_t seen) const = 0;
 };
 
-// The real clock starts at the time of day. It does not jump when somebody sets the system's time.
+// The real clock starts from the system's date and time, and then runs steadily. It does not jump
+// when somebody sets the system's time.
 Clock& RealClock();
 
 }  // namespace spherepow

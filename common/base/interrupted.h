@@ -4,7 +4,8 @@
 
 namespace spherepow {
 
-// SIGTERM or SIGINT sets this flag, in a program that catches them (common/options/signals.h).
+// In a program that catches SIGTERM and SIGINT (common/options/signals.h), either signal sets this
+// flag.
 inline std::atomic<bool> interrupted = false;
 
 }  // namespace spherepow

@@ -16,8 +16,8 @@ std::string Quoted(std::string_view text);
 // in case the user gave the key itself instead of the name of the key's file.
 std::string QuotedWithoutSecrets(std::string_view text);
 
-// Printable turns a message from a library or another machine into one line of plain ASCII. Any
-// other byte is written as \xNN. Our own messages are plain already.
+// Printable turns a message from a library or another machine into one line of plain ASCII. Each
+// byte that is not printable ASCII is written as \xNN.
 std::string Printable(std::string_view text);
 
 // IsUtf8 returns whether `text` is well-formed UTF-8.

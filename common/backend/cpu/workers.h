@@ -14,13 +14,13 @@
 
 namespace spherepow::cpu {
 
-// One thread at a time may call a Workers object. The calling thread is worker 0, and must hold its
-// own ScopedFloatEnvironment.
+// Only one thread at a time may use a Workers object. The calling thread is worker 0, and must hold
+// its own ScopedFloatEnvironment.
 class Workers {
  public:
   using Task = absl::FunctionRef<void(int64_t index, int worker)>;
 
-  // The constructor starts count − 1 threads, or as many as the system allows.
+  // The constructor starts count − 1 threads, or fewer if the system refuses more.
   explicit Workers(int count);
   ~Workers();
   Workers(const Workers&) = delete;

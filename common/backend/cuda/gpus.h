@@ -34,10 +34,10 @@ DeviceFacts FactsOf(int ordinal, const cudaDeviceProp& properties);
 // from CUDA, because for a MIG slice NVML would give those of the whole card.
 HardwareReport ReportOn(const DeviceFacts& gpu);
 
-// SharedBytesLimit returns a cap on the shared memory that a block may use. The GPU's own limit
-// applies as well. The environment variable SPHEREPOW_GPU_SHARED_KB lowers the cap, so that a large
-// GPU can run the kernels that are meant for a smaller GPU. If that variable has a bad value, no
-// model can be loaded.
+// SharedBytesLimit returns the user's cap on the shared memory of a block. The user sets the cap
+// with the environment variable SPHEREPOW_GPU_SHARED_KB, to make a large GPU run the kernels that
+// are meant for a smaller GPU. A block must stay within both this cap and the GPU's own limit. If
+// that variable has a bad value, no model can be loaded.
 absl::StatusOr<int> SharedBytesLimit();
 
 // WhyNoGpu explains why cudaGetDeviceCount found no GPU. `driver_version` is 0 if there is no

@@ -71,7 +71,7 @@ class Arena {
   std::vector<Block> blocks_;
 };
 
-// Upload queues a copy to the device. `values` may be freed as soon as this returns.
+// Upload queues a copy to the device. `values` may be freed as soon as Upload returns.
 template <typename T>
 absl::Status Upload(const std::vector<T>& values, T* target, cudaStream_t stream) {
   SP_CUDA(cudaMemcpyAsync(target, values.data(), values.size() * sizeof(T), cudaMemcpyHostToDevice,
@@ -111,7 +111,8 @@ absl::StatusOr<std::vector<T>> Download(const T* source, int64_t count, cudaStre
   return Download(source, 1, count, count, stream);
 }
 
-// TimeOnDevice waits for the work that `launch` queues, and returns the seconds that it took.
+// TimeOnDevice calls `launch`, which queues work on `stream`. TimeOnDevice then waits for that
+// work, and returns how many seconds the work took.
 template <typename Launch>
 absl::StatusOr<double> TimeOnDevice(cudaStream_t stream, const Launch& launch) {
   SP_ASSIGN_OR_RETURN(const Event start, MakeEvent(cudaEventDefault));

@@ -12,8 +12,8 @@
 
 namespace spherepow::opencl {
 
-// A Context takes no resources on the device before the Context's first use. Any thread may call
-// its methods.
+// Until it is first used, a Context takes no resources on the device. Any thread may call its
+// methods.
 class Context {
  public:
   explicit Context(Device device) : device_(std::move(device)) {}

@@ -14,12 +14,12 @@ namespace spherepow::opencl {
 
 using ::spherepow::Vendor;
 
-// Devices are numbered by kind: discrete GPUs first, then integrated GPUs, then processors.
+// Devices are numbered by kind: discrete GPUs first, then integrated GPUs, then CPUs.
 enum class DeviceKind { kDiscreteGpu, kIntegratedGpu, kProcessor };
 
 struct Device {
   cl_device_id handle = nullptr;
-  int platform = 0;  // Which of the loader's drivers offers the device.
+  int platform = 0;  // The index of the OpenCL driver that offers the device.
   std::string name = {};
   Vendor vendor = Vendor::kUnknown;
   DeviceKind kind = DeviceKind::kDiscreteGpu;

@@ -72,8 +72,9 @@ class Queue {
   absl::Status Write(std::span<const std::byte> bytes, const Buffer& to, int64_t offset = 0);
   absl::Status Read(const Buffer& from, std::span<std::byte> bytes);
 
-  // KeepPace puts a mark at the end of the queue, and waits until the device reaches the previous
-  // mark. So the device never runs out of work, and the host is never far ahead of it.
+  // KeepPace puts a marker at the end of the queue. It then waits until the device reaches the
+  // marker from the previous call of KeepPace. So the device never runs out of work, and the host
+  // is never far ahead of it.
   absl::Status KeepPace();
 
   // Finish waits for all work.
