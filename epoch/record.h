@@ -17,8 +17,8 @@ struct Epoch : fleet::Window {
 };
 
 struct Record {
-  // The signer's key, as PublicKey::Hex writes it. A record can name any key, so this proves
-  // nothing by itself.
+  // The signer's key, as PublicKey::Hex writes it. Anyone can write any key here, so this field
+  // alone does not prove who signed the record.
   std::string signer;
   fleet::Terms terms;
   // How many proofs an epoch should have. With 0, r_target never changes.
@@ -35,8 +35,8 @@ std::string RecordText(const Record& record);
 // EpochText returns the text that one epoch adds to the record.
 std::string EpochText(const Epoch& epoch);
 
-// These functions read a record, and check only its form. An error is InvalidArgument, and names
-// the field or the line. CheckRecord checks whether the contents are true.
+// These functions read a record. A malformed record gives InvalidArgument, which names the field or
+// the line. To find out whether the record's contents are true, call CheckRecord (rules.h).
 absl::StatusOr<Record> ReadRecord(const std::string& path);
 absl::StatusOr<Record> ParseRecord(std::string bytes);
 

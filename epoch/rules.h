@@ -15,19 +15,20 @@ int64_t TotalWeight(const Epoch& epoch);
 // NextTargetAfter returns the threshold for the epoch after `epoch`. `before` is the epoch before
 // `epoch`, or null if there is none.
 //
-// Usually the threshold adapts, so that the next epoch should have record.wanted_proofs proofs. But
-// the threshold stays unchanged if the true count of proofs is unknown. The count is unknown if a
-// participant is unverified, a prover was down, or the window was paused or cut short.
+// The threshold adapts, so that the next epoch should have record.wanted_proofs proofs. Adapting
+// needs the true count of proofs in `epoch`. That count is unknown if a participant is unverified,
+// a prover was down, or the window was paused or cut short.
 //
-// There are two exceptions, in which the threshold moves although the count is unknown. First, the
-// threshold is lowered if the proofs that did arrive are already too many. Second, when a prover is
-// down while others work undisturbed, the threshold stays for one epoch only, and then adapts.
-// Otherwise one absent prover could freeze the threshold for ever.
+// With an unknown count, the threshold stays unchanged, except in two cases:
+// - The proofs that did arrive are already too many. The threshold is then lowered.
+// - Provers were down in both `before` and `epoch`, but some participant worked undisturbed in
+//   `epoch`. The threshold then adapts, so that one absent prover cannot freeze it for ever.
 absl::StatusOr<double> NextTargetAfter(const Record& record, const Epoch& epoch,
                                        const Epoch* before);
 
-// CheckRecord checks the signatures, and that everything in the record follows from its proofs,
-// seeds and votes. If something does not, it returns DataLoss and names the first such thing.
+// CheckRecord checks the signatures. It also checks that everything in the record follows from the
+// record's proofs, seeds and votes. The first check that fails gives DataLoss, which says what is
+// wrong.
 absl::Status CheckRecord(const Record& record, const fleet::PublicKey& signer);
 
 }  // namespace spherepow::epoch

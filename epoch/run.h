@@ -16,7 +16,8 @@ namespace spherepow::epoch {
 
 inline constexpr fleet::ListingRules kListingRules = {.own_key = "count"};
 
-// With this many proofs, a participant's weight varies by chance by 2% (one standard deviation).
+// A participant's weight is its number of proofs, which varies by chance. With this many proofs,
+// the standard deviation of the weight is 2%.
 inline constexpr int64_t kProofsForSteadyWeight = 2500;
 
 constexpr int64_t DefaultWantedProofs(int64_t participants) {
@@ -32,8 +33,7 @@ struct Plan : fleet::WindowPlan {
   std::vector<std::string> block_hashes = {};
   // How many nonces each prover checks. If it is not set, provers search for the whole window.
   std::optional<int64_t> count = {};
-  // One number of nonces for each participant, which overrides `count`. An element of 0 overrides
-  // nothing.
+  // own_counts[i] replaces `count` for participant i. If own_counts[i] is 0, `count` applies.
   std::vector<int64_t> own_counts = {};
 };
 
@@ -49,7 +49,8 @@ struct Observer {
 // the file has none. For a bad count, the error is InvalidArgument and names that count.
 absl::StatusOr<std::vector<int64_t>> OwnCounts(const fleet::Listing& listing);
 
-// ExpectedSamples returns how many proofs the samples of the plan's first epoch should have in all.
+// ExpectedSamples estimates how many proofs will be sampled in the plan's first epoch, summed over
+// all participants.
 double ExpectedSamples(const Plan& plan, const fleet::Fleet& fleet);
 
 struct Run {

@@ -1,6 +1,6 @@
 // Attendance measures how long a prover was down during a window, and for how long we may have
-// missed its work. All blame for lost time rests on these two figures. Times are measured from the
-// moment when the window opened. "We" means the driver.
+// missed its work. These two figures decide whether the prover is blamed for lost time. Times are
+// measured from the moment when the window opened. "We" means the driver.
 #pragma once
 
 #include <optional>
@@ -25,8 +25,8 @@ class Stretches {
 };
 
 // An Attendance tracks one prover. Time is "in doubt" if the prover may have been kept from working
-// then, or may have done work that never reached us. Time in doubt never counts towards calling a
-// host too slow.
+// then, or may have done work that never reached us. A host is never judged too slow because of
+// time in doubt.
 class Attendance {
  public:
   // Hear notes any message from the prover. If a long silence came before the message, that time is
@@ -39,8 +39,8 @@ class Attendance {
   // Receive notes a message that has a new proof.
   void Receive(absl::Duration at);
 
-  // NoteRoundTrip notes how long the prover took to answer a call. Its stream of proofs may lag by
-  // the same time.
+  // NoteRoundTrip notes how long the prover took to answer a call. The prover's proofs may take
+  // equally long to reach us.
   void NoteRoundTrip(absl::Duration time);
 
   // DoubtUntil notes that the prover is not searching now, for example because it is loading or
@@ -67,9 +67,8 @@ class Attendance {
   std::optional<absl::Duration> down_since_;
   absl::Duration last_heard_;
   absl::Duration last_proof_;
-  // `longest_batch_` is the longest wait so far for a new proof. It serves as an upper limit on how
-  // long one batch takes. That limit holds for every batch received so far, because all of a
-  // prover's devices start together.
+  // `longest_batch_` is the longest wait so far for a new proof. We use that wait as an estimate of
+  // the longest time that one batch takes.
   absl::Duration longest_batch_;
   absl::Duration longest_round_trip_;
   Stretches down_;

@@ -16,8 +16,8 @@ namespace spherepow::fleet {
 // New evidence is written in this format. Every earlier format can still be read.
 inline constexpr int64_t kEvidenceFormat = 3;
 
-// The largest weight that a verifier may have. The limit ensures that the sum of all weights in a
-// file fits an int64_t, even when doubled.
+// The largest weight that a verifier may have. The limit ensures that twice the sum of all
+// verifiers' weights fits in an int64_t.
 inline constexpr int64_t kMaxVerifierWeight = 1'000'000'000'000;
 
 // A record writes times in this format, in UTC.
@@ -75,8 +75,8 @@ struct Entry {
   // These members are known when the window has closed.
   //
   // `proofs` is sorted by nonce, with each nonce once. It usually holds every proof that counted.
-  // If the participant was judged a fraud and sent a flood of proofs, `proofs` holds only the
-  // sample (see KeepsOnlyItsSample).
+  // If the participant sent a very large number of proofs and was judged a fraud, `proofs` holds
+  // only the sample (see KeepsOnlyItsSample).
   std::vector<Proof> proofs = {};
   int64_t delivered = 0;  // How many proofs counted. `digest` is the hash of these proofs.
   std::string digest = {};
@@ -86,11 +86,11 @@ struct Entry {
   double down_seconds = 0;  // The total downtime of the prover that was down longest.
   // The first trouble with any of the participant's provers. Safe to print.
   std::string problem = {};
-  // `late_proofs` and `doubt_seconds` affect only the upper end of the rate's interval. Formats 1
-  // and 2 store neither these two members nor `prover_ids`.
+  // The next three members are not stored in formats 1 and 2. `late_proofs` and `doubt_seconds`
+  // serve only to raise the upper end of the proven rate's 95% interval (rate.h).
   //
-  // `late_proofs` counts the proofs that came after the grace period. It also includes an estimate
-  // of the proofs that were lost when the provers were stopped.
+  // `late_proofs` counts the proofs that came after the grace period. The count also includes an
+  // estimate of the proofs that were lost when the provers were stopped.
   int64_t late_proofs = 0;
   // `doubt_seconds` is how long we may have missed a prover's work (attendance.h). With several
   // provers, it is the longest such time.

@@ -19,9 +19,9 @@ class Dialer;
 struct Setup;
 }  // namespace ssh
 
-// A Link is the connection to one prover. It owns whatever keeps that connection open (`way`), such
-// as a server in this process or a login over SSH. The Link's address is the prover's address as
-// the user wrote it. Use a Link from one thread only.
+// A Link is the connection to one prover. The Link owns `way`, which is any object that the
+// connection depends on, such as a server in this process or a login over SSH. The Link's address
+// is the prover's address as the user wrote it. Use a Link from one thread only.
 class Link {
  public:
   Link(std::string address, std::shared_ptr<ProverApi> prover, std::shared_ptr<void> way = {})
@@ -50,9 +50,10 @@ class Link {
   // `id` returns the id that the prover last reported, or an empty string.
   const std::string& id() const { return id_; }
 
-  // Admit checks that the same prover still answers on this link, and serves as a ProverCheck. If
-  // the prover's id has changed, the host name may now lead to somebody else's machine. Admit then
-  // fails once, so that the caller looks the name up again. The next call accepts any id.
+  // Admit checks that `found` has the same prover id as the previous status on this link. If the id
+  // has changed, we may be connected to somebody else's machine. Admit then fails, so that the
+  // caller looks the host name up again. Admit also forgets the old id, so its next call accepts
+  // any id. Admit can be used as a ProverCheck.
   absl::Status Admit(const ProverStatus& found);
 
  private:

@@ -10,9 +10,9 @@
 namespace spherepow::fleet {
 
 // FindSlowVerifiers returns a warning, with advice, for each verifier that is too slow to check
-// `proofs` proofs within timing.verify_timeout. It gives each verifier a short trial, such as
-// checking 1% of the proofs in 1% of the time. There is no trial if the work is so small that even
-// the slowest machine would finish in time.
+// `proofs` proofs within timing.verify_timeout. To find out, it gives each verifier a short trial.
+// For example, the verifier must check 1% as many proofs in 1% of the timeout. There is no trial if
+// the work is so small that even the slowest machine would finish in time.
 std::vector<std::string> FindSlowVerifiers(double proofs, const Terms& terms, const Panel& panel,
                                            const Timing& timing);
 

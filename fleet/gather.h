@@ -9,14 +9,14 @@
 namespace spherepow::fleet {
 
 // Assign returns one Assignment for each of the fleet's provers, in order. An Assignment says what
-// a prover is asked to do, and later what it did. A participant's nonces are divided among its
-// provers. Together, those provers may deliver at most `max_proofs` proofs.
+// a prover is asked to do. GatherProofs later adds what the prover did. A participant's nonces are
+// divided among its provers. Together, those provers may deliver at most `max_proofs` proofs.
 std::vector<Assignment> Assign(const Terms& terms, const Window& window, const Fleet& fleet,
                                int64_t max_proofs);
 
 // GatherProofs runs the window, fills in the assignments, and returns how long the window was open.
-// A prover's fault is noted in its assignment, and is never an error. If the user interrupts, the
-// window closes early.
+// If a prover fails, GatherProofs notes that in the prover's assignment, and carries on. If the
+// user interrupts, the window closes early.
 absl::Duration GatherProofs(std::span<Assignment> assignments, Schedule& schedule,
                             const Timing& timing);
 

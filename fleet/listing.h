@@ -15,8 +15,8 @@ namespace spherepow::fleet {
 struct Listing {
   struct Prover {
     std::string address;  // HOST:PORT, or ssh://[USER@]HOST[:PORT].
-    // `server_name` is the name expected in the prover's TLS certificate. If it is not empty, it
-    // overrides the name given on the command line.
+    // `server_name` is the name expected in the prover's TLS certificate. If `server_name` is
+    // empty, the name given on the command line applies.
     std::string server_name = {};
   };
   struct Participant {
@@ -40,8 +40,8 @@ struct ListingRules {
   // "count". The command itself interprets that key's value.
   std::string_view own_key;
   bool needs_names = true;  // If false, a participant's default name is its first address.
-  // If `strict` is false, an unknown key gives a warning, and so does a null value for `own_key`.
-  // If `strict` is true, both are errors.
+  // `strict` decides how two mistakes are treated: an unknown key, and a null value for `own_key`.
+  // They are errors if `strict` is true, and otherwise only warnings.
   bool strict = false;
 };
 

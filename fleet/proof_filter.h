@@ -29,8 +29,8 @@ struct ProofFilter {
   // memory that a flood of proofs can take.
   std::shared_ptr<int64_t> room = {};
 
-  // `proofs` maps each nonce to the distance in its first admissible claim. A claim is admissible
-  // if its nonce and its distance are in range.
+  // A claim is admissible if its nonce and its distance are in range. `proofs` maps each nonce to
+  // its distance. If a nonce has several admissible claims, the first one counts.
   absl::btree_map<int64_t, double> proofs = {};
   int64_t repeats = 0;
   int64_t dropped = 0;
@@ -42,8 +42,8 @@ struct ProofFilter {
   // `proofs` has been cleared.
   std::array<int64_t, kMostDevices> device_proofs = {};  // How many proofs each device found.
   std::array<int64_t, kMostDevices> device_late = {};    // How many of `late` each device found.
-  // `later_devices` maps each nonce to the device that found it. Nonces that device 0 found are
-  // left out.
+  // `later_devices` lists the nonces that were found by a device other than device 0. It maps each
+  // such nonce to the device's index.
   absl::btree_map<int64_t, uint8_t> later_devices = {};
 
   // Add keeps or drops each claim. devices[i] is the device that found claims[i]. If `devices` is

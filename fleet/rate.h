@@ -29,14 +29,15 @@ struct Count {
   int64_t tries = 1;        // See Leeway::tries.
 };
 
-// Leeway raises the upper end of a rate's interval in a burn-in. The default leaves it unchanged.
+// A Leeway raises the upper end of a rate's interval in a burn-in. A default Leeway changes
+// nothing.
 struct Leeway {
   // `tries` is the number of windows in which the same host is tested. Each window is another
   // chance for the host to fail by bad luck, so the upper end is raised. Over all the windows
   // together, there is then at most a 1 in 40 chance that an upper end is below the true rate.
   int64_t tries = 1;
-  // `rechecked` is true if the prover was asked to compute each proof twice. The upper end then
-  // includes that extra work.
+  // `rechecked` is true if the prover was asked to compute each proof twice. The upper end is then
+  // raised, to give the prover credit for that extra work.
   bool rechecked = false;
 };
 
@@ -46,13 +47,13 @@ double UpperEnd(const Count& count);
 
 // RateOf returns a participant's rate. The entry must pass CheckWindow.
 //
-// The lower end exceeds the true rate at most once in 40 times. That holds no matter when the
-// prover chooses to stop, or how many fake proofs it adds. For the upper end, late proofs are
-// counted too, and Entry::doubt_seconds is subtracted from the time. If no time remains, the upper
-// end is infinite.
+// The chance that the interval's lower end exceeds the true rate is at most 1 in 40. That holds no
+// matter when the prover chooses to stop, or how many fake proofs it adds. The upper end is
+// generous to the prover: late proofs are counted too, and Entry::doubt_seconds is subtracted from
+// the working time. If no working time remains, the upper end is infinite.
 //
-// An entry that is unverified or has no proofs gets only an upper end. For fraud, all three figures
-// are 0.
+// If the entry is unverified or has no proofs, `estimate` and `low` are 0. If the verdict is fraud,
+// `high` is 0 too.
 ProvenRate RateOf(const Terms& terms, const Window& window, const Entry& entry, Leeway leeway = {});
 
 // ShareOf returns the rate of one device. `proofs` and `late_proofs` are that device's part of the
@@ -61,11 +62,10 @@ ProvenRate RateOf(const Terms& terms, const Window& window, const Entry& entry, 
 ProvenRate ShareOf(const Terms& terms, const Window& window, const Entry& entry, int64_t proofs,
                    int64_t late_proofs, Leeway leeway = {});
 
-// ScoreInterval returns the rate as records of format 1 compute it. It treats `weight`, the number
-// of proofs, as the successes of a binomial distribution. It then estimates the number of trials
-// (nonces) with the statistical method called the score interval. Unlike RateOf, it does not allow
-// for fake proofs, or for a prover that chooses when to stop. All three figures are 0 if `weight`
-// is 0.
+// ScoreInterval computes the rate for a record of format 1. `weight` is the number of proofs. From
+// `weight`, ScoreInterval estimates how many nonces were tried, using the statistical method called
+// the score interval. That method does not allow for fake proofs, or for a prover that chooses when
+// to stop. If `weight` is 0, the estimate and both ends are 0.
 ProvenRate ScoreInterval(int64_t weight, double pass_rate, double seconds);
 
 // IsPlausibleCount returns false if `proofs` is too few to have come from `nonces` nonces. It

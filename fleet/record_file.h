@@ -20,10 +20,10 @@ constexpr int64_t RoomForEntry(int64_t proofs) { return 4000 + 22 * proofs; }
 // "audit-20270131-235959.123.json". The path of a pipe or a device file is returned unchanged.
 std::string WithTime(const std::string& path);
 
-// SaveAndPrint runs `save` and then `print`, so that trouble in one cannot prevent the other. If
-// `save` has not ended after two seconds, as on a disk that hangs, `print` runs anyway with `saved`
-// set to false. If standard output is a closed pipe, SIGPIPE ends the process only after `save` is
-// done.
+// SaveAndPrint runs `save` and then `print`, and makes sure that trouble in one cannot prevent the
+// other. If `save` has not ended after two seconds, as on a disk that hangs, `print` runs anyway
+// with `saved` set to false. If standard output is a closed pipe, SIGPIPE ends the process only
+// after `save` is done.
 absl::Status SaveAndPrint(const std::function<absl::Status()>& save,
                           const std::function<void(bool saved)>& print);
 
@@ -32,8 +32,8 @@ class RecordFile {
   // Create fails if `path` cannot be written, or if a non-empty file is already there.
   static absl::StatusOr<RecordFile> Create(const std::string& path);
 
-  // Reserve holds `bytes` of disk space until the next Save. Call it before starting the work that
-  // the record will describe.
+  // Reserve holds `bytes` of disk space until the next Save. Call Reserve before starting the work
+  // that the record will describe.
   absl::Status Reserve(int64_t bytes);
 
   // Save frees the reserved space and writes `text` with WriteFileAtomically. If another file has
@@ -41,8 +41,8 @@ class RecordFile {
   absl::Status Save(std::string_view text);
 
   // Checkpoint saves a record that is still growing, and then reserves space for the next version.
-  // It does nothing if the path is a pipe or a device file, because those must receive only the
-  // final record.
+  // If the path is a pipe or a device file, Checkpoint does nothing, because such a file must
+  // receive only the final record.
   absl::Status Checkpoint(std::string_view text);
 
   const std::string& path() const { return path_; }

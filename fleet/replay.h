@@ -1,5 +1,6 @@
-// The checks that a replay makes on the evidence in a record (docs/epoch.md). A check returns
-// DataLoss if no real run could have written the record, and names the first thing that is false.
+// The checks that a replay makes on the evidence in a record (docs/epoch.md). If no real run could
+// have written the record, a check returns DataLoss. The error names the first thing in the record
+// that is false.
 #pragma once
 
 #include <functional>
@@ -47,9 +48,9 @@ using VerifyFunction = std::function<absl::StatusOr<Verdict>(const VerifyRequest
 // the recorded one. The window must pass CheckWindow. The error is Unavailable if `verify` gives no
 // verdict.
 //
-// A sample with more than `sample_size` proofs is checked only in part. If the recorded verdict is
-// honest, `sample_size` of the proofs are picked at random. If the verdict is fraud, the proof that
-// was found invalid is checked.
+// A sample with more than `sample_size` proofs is checked only in part. If such a sample was judged
+// honest, CheckVerdicts checks `sample_size` of its proofs, picked at random. If it was judged a
+// fraud, CheckVerdicts checks the proof that was found invalid.
 absl::Status CheckVerdicts(const Terms& terms, const Window& window, const VerifyFunction& verify,
                            int64_t sample_size = kMaxProofs);
 

@@ -21,8 +21,8 @@ std::string CommitmentTo(const std::string& seed);
 // participant and window.
 std::string CommitmentStatement(const Window& window, const Entry& entry);
 
-// IsAdmissible returns whether a proof's nonce and distance are in range. Any other proof is
-// dropped before the proofs are counted.
+// IsAdmissible returns whether a proof's nonce and distance are in range. A proof that is not
+// admissible is dropped before the proofs are counted.
 bool IsAdmissible(const Proof& proof, double r_target);
 
 std::string DigestOf(std::span<const Proof> proofs);
@@ -36,25 +36,24 @@ VerifyRequest SampleRequest(const Terms& terms, const Window& window, const Entr
 // which gives kNone.
 Outcome Majority(std::span<const Vote> votes, std::span<const Voter> verifiers);
 
-// KeepsOnlyItsSample is true for a participant that was judged a fraud and sent a flood of proofs.
-// The record then keeps only that participant's sample, so that fake proofs cannot fill the record.
-// The price is that a replay cannot check that sample against the published digest.
-// KeepsOnlyItsSample is always false for records of formats 1 and 2.
+// KeepsOnlyItsSample is true for a participant that sent a very large number of proofs and was
+// judged a fraud. The record then keeps only that participant's sample, so that fake proofs cannot
+// fill the record. The price is that a replay cannot check that sample against Entry::digest, the
+// hash of all the proofs. KeepsOnlyItsSample is always false for records of formats 1 and 2.
 bool KeepsOnlyItsSample(const Terms& terms, const Entry& entry);
 
 // WeightOf returns the number of the entry's proofs if its verdict is honest, and otherwise 0.
 int64_t WeightOf(const Entry& entry);
 
 // A Duplicate is a value that should be unique but appears more than once, such as a prover's id or
-// a GPU's UUID. Each value belongs to an owner, such as a host.
+// a GPU's UUID. The values come in lists, such as one list for each host.
 struct Duplicate {
   std::string value;
-  // `other` is usually the index of a second owner that has the same value. If the value appears
-  // twice in one owner's list and in no other list, `other` is that owner's own index.
+  // `other` is the index of a list in which the value appears again. That is usually a different
+  // list. It is the same list only if no different list has the value.
   size_t other = 0;
 };
-// FindDuplicates takes one list of values for each owner, and returns one list of duplicates for
-// each owner. It ignores empty strings.
+// FindDuplicates returns the duplicates in each list of `values`. It ignores empty strings.
 std::vector<std::vector<Duplicate>> FindDuplicates(
     std::span<const std::vector<std::string>> values);
 

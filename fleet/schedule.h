@@ -1,6 +1,6 @@
 // A Schedule holds a window's deadlines, which are fixed when the window opens. A message is judged
-// by when it arrived, not by when we read it. Nothing that a prover sends, and no delay of ours,
-// moves a deadline.
+// by when it arrived, not by when we read it. The deadlines do not move, whatever a prover sends
+// and however much this process is delayed.
 #pragma once
 
 #include <algorithm>
@@ -44,8 +44,9 @@ class Schedule {
     grace_ = std::min(grace_, DefaultGrace(length_));
   }
 
-  // Listen must be called in every pass of the window's loop. More than a second between two calls
-  // counts as a pause of this process, as after Ctrl-Z or on a laptop that slept.
+  // Listen must be called in every pass of the window's loop. If more than a second passes between
+  // two calls, the Schedule assumes that this process was paused, for example by Ctrl-Z or because
+  // a laptop slept.
   void Listen() {
     const absl::Duration before = std::exchange(last_tick_, Now());
     if (last_tick_ - before <= absl::Seconds(1)) return;

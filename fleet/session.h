@@ -35,8 +35,8 @@ struct Assignment {
   // `doubt` is how long we may have missed the prover's work (attendance.h).
   absl::Duration doubt = {};
   bool displaced = false;  // Whether another client stopped or replaced the prover's round.
-  // `mistaken` is true if this run itself displaced the round. That happens when two listed
-  // addresses lead to the same prover.
+  // `mistaken` is true if we ourselves stopped or replaced the prover's round, by mistake. That
+  // happens when two listed addresses lead to the same prover.
   bool mistaken = false;
   std::string problem = {};  // Why the prover may not have delivered everything. Safe to print.
   ProverStatus said = {};    // The last status that the prover gave while the window was open.
@@ -45,10 +45,11 @@ struct Assignment {
 };
 
 // ProofsInHand estimates how many proofs a device loses when it is stopped in the middle of a
-// batch. It uses the batch size that the prover reports for that device.
+// batch. The estimate uses the batch size that the prover reports for that device.
 int64_t ProofsInHand(const Assignment& assignment, size_t device);
 
-// A Session fills in one assignment from what its prover sends. It trusts nothing that it is told.
+// A Session fills in one assignment from what the prover sends. The Session does not trust the
+// prover.
 class Session {
  public:
   Session(Assignment& assignment, const Schedule& schedule, const Timing& timing);
@@ -60,7 +61,7 @@ class Session {
   void Close() { closed_ = true; }
 
   // IsAwaited returns whether the window is still waiting for this prover. Before Close, the window
-  // waits for the prover to search. After Close, the window waits for the prover to stop.
+  // waits while the prover searches. After Close, the window waits for the prover to stop.
   bool IsAwaited() const;
   bool is_down() const { return attendance_.down_since().has_value(); }
 

@@ -14,8 +14,9 @@ namespace spherepow::fleet {
 
 class PublicKey {
  public:
-  // Load takes a key in hexadecimal (a curve point, compressed or not), or the path of a file. The
-  // file may hold such a key, or a PEM public key. Anything else gives InvalidArgument.
+  // `hex_or_path` is either a key in hexadecimal (a curve point, compressed or not) or the path of
+  // a file. The file may hold a key in hexadecimal, or a PEM public key. Anything else gives
+  // InvalidArgument.
   static absl::StatusOr<PublicKey> Load(const std::string& hex_or_path);
 
   // Hex returns the compressed point, as 66 lower-case hexadecimal digits.

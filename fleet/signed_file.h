@@ -56,14 +56,15 @@ struct FieldWriter {
     if (value) (*this)(key, *value);
   }
 
-  // A limit is a number that may be infinite. Infinity is stored as null.
+  // Limit writes a number that may be infinite. Infinity is stored as null.
   void Limit(const char* key, double value) { json.Add(key, value); }
 
-  // A fixed field has the same value in every file of its format, so the struct needs no member for
-  // it.
+  // Fixed writes a field that has the same value in every file of one format. The struct needs no
+  // member for such a field.
   void Fixed(const char* key, const auto& value) { json.Add(key, value); }
 
-  // A derived member is one that the file's format does not store. The reader sets it to `value`.
+  // Derived writes nothing. It is for a member that the file's format does not store. When the file
+  // is read, FieldReader::Derived sets the member to `value`.
   void Derived(const auto& /*member*/, const auto& /*value*/) {}
 
   int64_t format = 0;

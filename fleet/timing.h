@@ -54,8 +54,8 @@ struct Timing {
   // How long a prover may still deliver its proofs after the window has closed.
   absl::Duration grace = DefaultGrace(window);
   // How long to wait for a prover or a verifier that is down, once nothing else is left to do.
-  // There is one exception. If a prover has accepted a round that has no limit on its nonces, we
-  // wait for that prover until the window closes.
+  // `patience` does not apply to a prover that has accepted a round with no limit on its nonces. We
+  // wait for such a prover until the window closes.
   absl::Duration patience = absl::Seconds(10);
   // How long all verdicts of a window may take.
   absl::Duration verify_timeout = absl::Minutes(10);

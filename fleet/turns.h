@@ -14,16 +14,16 @@ namespace spherepow::fleet {
 
 // In each tick (one call of Tick), participants take turns. A turn ends when the participant's
 // provers have nothing more to handle, or after kPollInterval. A participant whose turn lasts the
-// whole kPollInterval joins a queue, and each tick serves only one participant from that queue. So
-// a quiet participant is served in every tick, and the busy ones get equal turns.
+// whole kPollInterval counts as busy, and joins a queue. Each tick serves one busy participant from
+// that queue, and all participants that are not busy.
 class Turns {
  public:
   // participants[i] is the index of the participant that prover i belongs to.
   Turns(std::span<const size_t> participants, Clock& clock);
 
-  // Tick gives out one set of turns. `attend` must do one step for a prover, and return whether
-  // that prover may have more messages waiting. If the turns take less than kPollInterval, Tick
-  // sleeps for the rest of that time.
+  // Tick gives out one set of turns. `attend` must handle a prover's next message, if any, and
+  // return whether that prover may have more messages waiting. If the turns take less than
+  // kPollInterval, Tick sleeps for the rest of that time.
   void Tick(const std::function<bool(size_t prover)>& attend);
 
  private:

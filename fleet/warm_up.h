@@ -1,5 +1,5 @@
-// The warm-up makes provers load a model before the window opens. It does not let them start on the
-// work that counts.
+// The warm-up makes provers load a model before the window opens. Work that is done during the
+// warm-up does not count.
 #pragma once
 
 #include <vector>
@@ -22,8 +22,8 @@ struct WarmUpResult {
 // waits. WarmUp returns when all provers are ready, or when timing.warm_up has passed. If the user
 // interrupts, WarmUp stops the provers.
 //
-// The provers learn the block hash early, so the window's real public keys must stay secret until
-// the window opens.
+// The warm-up tells the provers the block hash. A prover that also knew its real public key could
+// begin the real work early. So the real public keys must stay secret until the window opens.
 std::vector<WarmUpResult> WarmUp(const Terms& terms, Window window, const Fleet& fleet,
                                  const Timing& timing);
 

@@ -1,5 +1,6 @@
-// These functions run one window on a fleet. They first commit to the samples' seeds. Then they
-// gather the proofs, and have the samples verified.
+// These functions run one window on a fleet. First they choose the secret seeds that will draw the
+// samples, and sign a hash of each seed (its commitment). Then they gather the proofs. Finally they
+// have the samples verified.
 #pragma once
 
 #include <cstdint>
@@ -37,21 +38,22 @@ enum class Milestone {
 Terms TermsOf(const WindowPlan& plan, const Fleet& fleet);
 
 // FreshBlockHash returns a block hash that nobody can predict. Under the profile `sealed`, it picks
-// a hash for which ClosesTheLeak is true (see "the leak" in docs/security.md).
+// a hash for which ClosesTheLeak is true. ("The leak" is a way to cheat, which docs/security.md
+// describes.)
 absl::StatusOr<std::string> FreshBlockHash(const WindowPlan& plan);
 
 // RunWindow runs a window and fills in `window`. The caller must first set the block hash and
 // height, and each entry's public_key, r_target and count. The fleet must have a verifier.
 // RunWindow returns one Assignment for each prover, in the fleet's order. An Assignment says what
-// the prover was asked to do and what it did, but the proofs themselves are only in `window`. A
-// fault of a prover or of a verifier is noted in the window, and is never an error.
+// the prover was asked to do and what it did, but the proofs themselves are only in `window`. If a
+// prover or a verifier fails, RunWindow notes that in `window`, and carries on.
 //
 // An interruption before the window opens gives Cancelled. An interruption during the window closes
 // it early, and the proofs so far are judged. An interruption during the vote leaves the remaining
 // samples unverified.
 //
-// RunWindow works on the caller's thread. Its cost for each prover stays the same however many
-// provers there are.
+// RunWindow works on the caller's thread. The work that it does grows only in proportion to the
+// number of provers.
 absl::StatusOr<std::vector<Assignment>> RunWindow(
     const WindowPlan& plan, const Fleet& fleet, const SigningKey& key, Window& window,
     const std::function<void(Milestone)>& publish = {});

@@ -13,9 +13,10 @@
 
 namespace spherepow::gateway {
 
-// A CallbackPolicy decides from the URL's text alone. A host name passes only if that name is
-// listed, and an address range matches only numeric addresses. No name is resolved, so DNS cannot
-// give one answer for the check and another for the connection.
+// A CallbackPolicy decides from the URL's text alone. It never looks up a host name, because DNS
+// could give one answer for the check and another for the connection. So a host name is allowed
+// only if the policy lists that very name. A listed range of addresses matches only URLs that have
+// a numeric address.
 class CallbackPolicy {
  public:
   // Parse makes a policy that allows loopback, and any host that matches one of `entries`. An entry

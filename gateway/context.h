@@ -47,8 +47,8 @@ using Count = std::atomic<int64_t>;
 
 struct CallbackCounts {
   Count acknowledged = 0;
-  // How many callbacks the chain API accepted but could not send to the chain at once. These count
-  // as acknowledged too.
+  // How many callbacks the chain API accepted, but queued because it could not send them to the
+  // chain immediately. These count as acknowledged too.
   Count queued = 0;
   Count failed = 0;
 };
@@ -92,8 +92,8 @@ class Context {
   bool IsModelLoaded(const StoredRound& round) const { return model_loaded_ == round.started; }
   void NoteModelLoaded(const StoredRound& round);
 
-  // NoteServiceIsBack wakes every task that is pausing before it tries the prover or the verifier
-  // again.
+  // After a failed call to the prover or the verifier, a task pauses before it tries again.
+  // NoteServiceIsBack ends all those pauses.
   void NoteServiceIsBack();
   uint64_t service_returns() const { return service_returns_; }
 

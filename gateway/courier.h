@@ -13,8 +13,8 @@
 namespace spherepow::gateway {
 
 // The courier works in every phase of a round, and after the round has stopped. Even at shutdown,
-// it finishes any post that it has begun. Otherwise it would miss the acknowledgement, and send
-// that post again after the restart.
+// the courier finishes any post that it has begun. Otherwise the courier would miss the
+// acknowledgement, and send that post again after the restart.
 class Courier {
  public:
   explicit Courier(Context& context);

@@ -20,14 +20,13 @@ class InferenceNode {
   InferenceNode(Context& context, Url base) : context_(context), base_(std::move(base)) {}
 
   // State returns the node's state: INFERENCE, TRAIN or STOPPED. If the node does not answer, State
-  // returns the last known state. (A call of Stop sets that to STOPPED.) State never fails, because
-  // the chain API starts no round unless it gets a state.
+  // returns the last known state. After a call of Stop, the last known state is STOPPED. State
+  // never fails, because the chain API starts no round unless it gets a state.
   std::string State();
 
   absl::StatusOr<HttpResponse> Stop();
 
-  // Pass forwards a request to the node. It waits for the reply as long as the chain API itself
-  // waits.
+  // Pass forwards a request to the node. Pass uses the same timeout as the chain API does.
   absl::StatusOr<HttpResponse> Pass(HttpRequest request);
 
  private:

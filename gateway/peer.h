@@ -19,8 +19,8 @@ class Peer {
       : name_(name), clock_(clock), begin_ping_(std::move(begin_ping)) {}
 
   // Poll pings the service once a second, or on every call while the service is down. Poll returns
-  // true if the service has just come up. It never waits, and it logs each change of state. Only
-  // one thread may call Poll.
+  // true if the service has just come up. Poll never waits. It logs each change in the service's
+  // state. Only one thread may call Poll.
   bool Poll();
 
   // Any thread may call these two functions.

@@ -1,7 +1,7 @@
-// PhaseExpiry stops a phase that has lasted for longer than --resume-within. The reason is that the
-// chain API sends no Init to a node that is already in the wanted phase, even if that node has an
-// old round. Without the expiry, a node that missed a stop, as in an outage, would go on with the
-// old round instead of the new one.
+// PhaseExpiry stops a round whose phase, such as generating, has lasted longer than the option
+// --resume-within allows. This helps a gateway that missed the chain API's request to stop, for
+// example in an outage. Such a gateway would still be generating when the next round begins. The
+// chain API would see the phase that it wants, and so would never send the new round's Init.
 #pragma once
 
 #include <cstdint>

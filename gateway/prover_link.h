@@ -1,5 +1,5 @@
-// The link to the prover. It keeps the prover doing what the chain API last asked for, and copies
-// the prover's proofs into the store.
+// The link to the prover. The link keeps the prover doing what the chain API last asked for, and
+// copies the prover's proofs into the store.
 #pragma once
 
 #include <atomic>
@@ -13,7 +13,8 @@
 
 namespace spherepow::gateway {
 
-// This timeout is long enough for a prover with default settings to give up on a hung device first.
+// The timeout for calls to the prover. If a device hangs, a prover with default settings gives up
+// on that device before this timeout passes.
 inline constexpr absl::Duration kProverTimeout = absl::Seconds(90);
 
 // DeliveryThreshold returns the distance under which proofs are delivered: r_target, less a margin.
@@ -22,18 +23,18 @@ inline constexpr absl::Duration kProverTimeout = absl::Seconds(90);
 // because no validator finds a distance above 2.
 double DeliveryThreshold(const Round& round, std::optional<double> margin);
 
-// The link makes all its calls from a thread of its own. Every step can be repeated, so that the
-// gateway or the prover may restart.
+// The link makes all its calls from a thread of its own. Each step that the link takes is safe to
+// repeat, so the gateway or the prover may restart at any time.
 class ProverLink {
  public:
   ProverLink(Context& context, ProverApi& prover);
   // The context must be shutting down when the link is destroyed. The prover goes on searching.
   ~ProverLink();
 
-  // StopProver stops the prover's round. Call it after Store::Stop. StopProver returns once the
-  // prover's devices are free, or once the prover proves unreachable. If nothing has failed, the
-  // store then has all the prover's proofs. StopProver stops the round even if the store has no
-  // record of it, for example because the store's file was lost.
+  // StopProver stops the prover's round. Call StopProver after Store::Stop. StopProver returns once
+  // the prover's devices are free, or the prover turns out to be unreachable. If nothing has
+  // failed, the store then has all the prover's proofs. StopProver stops the round even if the
+  // store does not know that round, as when the store's file was lost.
   void StopProver();
 
  private:

@@ -1,4 +1,5 @@
-// The routes of Gonka's node, as its chain API calls them (docs/gateway.md).
+// The gateway's HTTP routes. They are the same routes that the chain API calls on Gonka's node
+// (docs/gateway.md).
 #pragma once
 
 #include <optional>
@@ -16,8 +17,8 @@ namespace spherepow::gateway {
 inline constexpr size_t kMaxRequestBytes = 64 << 20;
 
 // A route only changes the store. Other parts then do the work: ProverLink, VerifierLink, and the
-// Courier, which posts the results. The chain API ignores the reply to a POST, so every refusal is
-// also logged and counted. The routes are thread-safe.
+// Courier, which posts the results. Every refused request is logged and counted, because the chain
+// API ignores the reply to a POST, and nobody would notice otherwise. The routes are thread-safe.
 class Routes {
  public:
   // `node` may be null.

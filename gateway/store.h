@@ -1,5 +1,5 @@
-// The gateway's store on disk. It holds the recent rounds, and the proofs and verdicts that are
-// still to be sent to the chain API.
+// The gateway's store on disk. It holds the recent rounds. It also holds the proofs and verdicts
+// that are still to be sent to the chain API.
 #pragma once
 
 #include <atomic>
@@ -39,7 +39,7 @@ struct StoredRound {
   ChainPhase phase = ChainPhase::kStopped;
   // True while the prover may be running the round, or may hold proofs that the store lacks.
   bool collecting = false;
-  std::string prover_round;  // The prover's id for the round. It is empty until known.
+  std::string prover_round;  // The id that the prover gave the round, or empty if not known.
   int64_t cursor = 0;
   int64_t order_time = 0;  // When the round's Init or phase was last set, in Unix seconds.
 };
@@ -50,8 +50,8 @@ struct Order {
   uint64_t serial = 0;  // The serial grows whenever the round, its Init or its phase changes.
 };
 
-// A Message describes a stored Batch or verdict, without its body. Ids grow in the order of
-// arrival.
+// A Message describes a stored Batch or verdict, without its body. A message that was stored later
+// has a higher id.
 struct Message {
   int64_t id = 0;
   int64_t round = 0;
@@ -80,8 +80,8 @@ struct StoreStats {
 // deleted returns NotFound.
 class Store {
  public:
-  // Open opens the store in `folder`. It refuses a file that has a newer format, is damaged or is
-  // held by another process, and leaves that file as it is.
+  // Open opens the store in `folder`. Open refuses a file that has a newer format, is damaged or is
+  // held by another process. A refused file is left unchanged.
   static absl::StatusOr<std::unique_ptr<Store>> Open(const std::string& folder, int keep_rounds);
 
   // This Wakeup is notified after every change.
@@ -99,14 +99,15 @@ class Store {
   // Finally, Begin deletes all but the `keep_rounds` rounds that were started most recently.
   absl::Status Begin(const RoundFile& init, ChainPhase phase);
   // Stop ends the running round. If `serial` is given and differs from the current Order's serial,
-  // Stop does nothing. The stop takes effect in this process even if it cannot be written to the
-  // file, because the devices must be freed even when the disk is full.
+  // Stop does nothing. If the stop cannot be written to the file, the round still stops in this
+  // process. That way the devices are freed even when the disk is full.
   absl::Status Stop(std::optional<uint64_t> serial = {});
   // WriteFailedStop tries again to write a stop that could not be written.
   void WriteFailedStop() { rounds_.WriteFailedStop(); }
 
-  // The next five functions carry proofs from the prover to the chain API. A nonce is stored once,
-  // however often it is added. Attach notes the prover's id for the round.
+  // The next five functions keep track of proofs on their way from the prover to the chain API.
+  // Attach saves `prover_round`, the id by which the prover knows the round. AddProofs stores each
+  // nonce only once, however often that nonce is added.
   absl::Status Attach(int64_t round, const std::string& prover_round);  // The cursor becomes 0.
   absl::Status AddProofs(int64_t round, std::span<const Proof> proofs, int64_t cursor);
   // EndCollection sets the round's `collecting` to false, unless the round is running in a phase
@@ -133,7 +134,7 @@ class Store {
  private:
   explicit Store(int keep_rounds);
 
-  // Write and Update call the same functions of rounds_, and then notify changes_.
+  // Write calls rounds_.Write, and Update calls rounds_.Update. Both then notify changes_.
   absl::Status Write(const DatabaseStep& write);
   absl::Status Update(int64_t round, const RecentRounds<StoredRound>::Change& change);
 

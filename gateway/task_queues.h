@@ -18,17 +18,17 @@
 
 namespace spherepow::gateway {
 
-// RetryPause returns how long to pause after `failures` failures in a row. The pause starts at 0.1
-// s and doubles up to 2 s, which is short enough to meet a deadline that is only a few of the
-// chain's blocks away. After ten minutes of failures, the pause is a minute.
+// RetryPause returns how long to pause after `failures` failures in a row. The first pause is 0.1
+// s, and each failure doubles the pause, up to 2 s. The pauses are short because a result may be
+// due within a few of the chain's blocks. After ten minutes of failures, the pause is a minute.
 absl::Duration RetryPause(int64_t failures);
 
 struct Task {
   std::string queue;  // The tasks of a queue run one at a time, in their order.
   std::string name;   // The task's name in the log.
-  // `run` is called again and again until it returns OK. It can also return Cancelled or NotFound,
-  // to say that the task is no longer needed. Aborted means that the attempt may have taken effect
-  // despite the error, so the task is not retried quickly.
+  // `run` is called again and again until it returns OK. The calls also end if `run` returns
+  // Cancelled or NotFound, which mean that the task is no longer needed. Aborted means that the
+  // attempt may have taken effect despite the error, so the task is not retried quickly.
   std::function<absl::Status()> run;
   int64_t rank = 0;  // Among the tasks that are due, the highest rank runs first.
   // A queue accepts a task only if its id is above the ids of all tasks in that queue.
@@ -44,8 +44,8 @@ class TaskQueues {
   // a time.
   using List = std::function<absl::StatusOr<std::vector<Task>>()>;
 
-  // If `calls_a_service` is true, every pause ends as soon as the prover or the verifier comes
-  // back.
+  // Set `calls_a_service` if the tasks call the prover or the verifier. Every pause then ends early
+  // when one of those services becomes reachable again.
   TaskQueues(Context& context, List list, bool calls_a_service = false);
   // The destructor waits for the running tasks. The context must be shutting down.
   ~TaskQueues();

@@ -13,7 +13,7 @@ namespace spherepow::gateway {
 
 // MakeVerifyRequest asks for every entry of `batch` to be judged. No entry is left out, because
 // `batch` is already the chain API's sample. Even repeated entries are kept, because the chain API
-// gives weight for each copy.
+// counts each copy towards the participant's weight.
 VerifyRequest MakeVerifyRequest(const RoundFile& init, const ProofsFile& batch,
                                 std::optional<Rule> rule);
 

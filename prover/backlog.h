@@ -13,10 +13,10 @@
 
 namespace spherepow {
 
-// A result is ready once the device has computed the result and then passed a health check. If
-// proofs are rechecked, a proof is also computed again in a later batch, and the two distances must
-// be equal. Results become ready in the order in which their nonces were added. A Backlog is not
-// thread-safe.
+// A result that can be trusted is called ready. To become ready, a result must be followed by a
+// health check that the device passes. If proofs are rechecked, a proof must also be computed again
+// in a later batch, and give the same distance. Results become ready in the order in which their
+// nonces were added. A Backlog is not thread-safe.
 class Backlog {
  public:
   // A nonce is rechecked if its distance is below `recheck_below`. Pass 0 to recheck nothing.
@@ -32,8 +32,9 @@ class Backlog {
   // Peek returns up to `count` nonces of that queue, beginning at `offset`.
   std::vector<int64_t> Peek(int64_t offset, int64_t count) const;
 
-  // Record takes the distances of the computations at the front of the queue, and returns how many
-  // of them were not rechecks. It returns DataLoss if a recheck gave a different distance.
+  // Record takes the distances of the computations at the front of the queue. It returns how many
+  // of those computations were a nonce's first, as opposed to a recheck. Record returns DataLoss if
+  // a recheck gave a different distance.
   absl::StatusOr<int64_t> Record(std::span<const double> distances);
   void NoteCheckPassed() { checked_ = taken_ + std::ssize(results_); }
 

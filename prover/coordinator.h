@@ -31,23 +31,24 @@ class Coordinator {
               std::string arithmetic, Journal& journal);
   ~Coordinator() { Drain(); }
 
-  // StartThreads must be called before any other method. It resumes the round that was running when
-  // the journal was closed. It returns ResourceExhausted if a thread cannot be started.
+  // StartThreads must be called before any other method. StartThreads also resumes the round that
+  // was running when the journal was closed. The error is ResourceExhausted if a thread cannot be
+  // started.
   absl::Status StartThreads();
 
-  // Start makes the request's round the current one, and returns its id. It uses only these fields
-  // of `request`: round, load_only, keep_later_round, recheck and duration.
+  // Start makes the request's round the current one, and returns that round's id. Start uses only
+  // these fields of `request`: round, load_only, keep_later_round, recheck and duration.
   absl::StatusOr<std::string> Start(const StartRequest& request, const NonceSplit& split);
   // Stop stops the round if it is the current one, and returns the round's id. An empty `round_id`
-  // means the current round. If a Start is in progress, Stop waits for it first.
+  // means the current round. If a call of Start is in progress, Stop first waits for that call.
   absl::StatusOr<std::string> Stop(std::string round_id);
   // Drain ends the search and commits its results, for a shutdown. The journal still marks the
   // round as running, so that the round resumes after a restart.
   void Drain();
 
-  // Describe fills in the phase, the problem, the faults, the rate and the times of the round
-  // `status.id`. It never sets Phase::kFinished. The caller must work out from the journal whether
-  // the round is finished.
+  // Describe fills in `status` for the round whose id is `status.id`. It sets the phase, the
+  // problem, the faults, the rate and the times. Describe never sets Phase::kFinished. The caller
+  // must work out from the journal whether the round is finished.
   void Describe(RoundStatus& status) const;
   std::string current_round_id() const;  // The id is empty before the first round.
   absl::Status Readiness() const;

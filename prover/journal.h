@@ -71,12 +71,12 @@ class Journal {
  public:
   // Open opens the journal in `folder`, and creates the folder and the file if necessary. The file
   // stays locked until the Journal is destroyed. Open refuses a file that is damaged, locked or
-  // from a newer version, and leaves that file unchanged. If `folder` is an empty string, the
+  // from a newer version. A refused file is left unchanged. If `folder` is an empty string, the
   // journal is in memory.
   static absl::StatusOr<std::unique_ptr<Journal>> Open(const std::string& folder, int keep_rounds);
 
-  // Start records that the round has been started, and gives a new round an id. Start then deletes
-  // all but the `keep_rounds` rounds that were started most recently.
+  // Start records that the round has been started. If the round is new, Start gives it an id. Start
+  // then deletes all but the `keep_rounds` rounds that were started most recently.
   absl::StatusOr<RoundRecord> Start(const Round& round, const std::string& arithmetic,
                                     const NonceSplit& split, Intent intent,
                                     std::optional<TimeLimit> time_limit = {}, bool recheck = false);

@@ -23,8 +23,8 @@ class JournalTrees {
   // Commit builds a tree over the proofs that the round has so far, and returns the root and the
   // count.
   absl::StatusOr<TreeHead> Commit(const std::string& round_id, const CancelCheck& cancelled);
-  // Open returns the sample of proofs that `seed` selects from the tree `head`. Each proof comes
-  // with the hashes that connect it to the root.
+  // Open returns the sample of proofs that `seed` selects from the tree whose root and count are
+  // `head`. Each proof comes with the hashes that connect it to the root.
   absl::StatusOr<std::vector<Opening>> Open(const std::string& round_id, const TreeHead& head,
                                             const std::string& seed, int64_t sample_size,
                                             const CancelCheck& cancelled);

@@ -1,6 +1,7 @@
 // A MemoryDesk answers a prover's two calls for the proof of memory (docs/memory.md). BeginHold has
 // each device fill its memory with a data set and keep it there. This keeping of the data sets is
-// called a hold. BeginWalk then has the devices read their data sets, to prove that they have them.
+// called a hold. BeginWalk then makes each device read its data set, to prove that the data is
+// really there.
 #pragma once
 
 #include <memory>
@@ -19,7 +20,7 @@ class MemoryDesk {
   MemoryDesk(std::vector<std::shared_ptr<SupervisedDevice>> devices, ProverOptions options)
       : devices_(std::move(devices)), options_(std::move(options)) {}
 
-  // The hold ends at the latest when the Call that BeginHold returned is destroyed.
+  // Destroying the Call that BeginHold returned ends the hold, if the hold has not ended already.
   Call<HoldReply> BeginHold(const HoldRequest& request);
   Call<WalkReply> BeginWalk(const WalkRequest& request);
 
@@ -27,9 +28,9 @@ class MemoryDesk {
   void End(const absl::Status& why);
 
  private:
-  // Lend adds each healthy device to the hold, unless `lent` shows that the device was added
-  // before. Lend marks the added devices in `lent`, and tells the hold which devices cannot take
-  // part.
+  // `lent` has a flag for each device, which says whether the device has been added to the hold.
+  // Lend adds each healthy device whose flag is not yet set, and sets the flag. Lend also tells the
+  // hold which devices cannot take part.
   void Lend(const std::shared_ptr<MemoryHold>& hold, std::vector<bool>& lent) const;
 
   const std::vector<std::shared_ptr<SupervisedDevice>> devices_;

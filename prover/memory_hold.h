@@ -19,7 +19,8 @@
 
 namespace spherepow {
 
-// A MemoryHold is thread-safe. It starts no thread, since each device's own thread calls Serve.
+// A MemoryHold is thread-safe. It has no thread of its own. Instead, each device's thread calls
+// Serve.
 //
 // A `device` argument is an index into all of the prover's devices. A `card` argument is an index
 // into only those devices that take part. For example, if device 0 drops out, device 1 becomes card
@@ -92,7 +93,8 @@ class MemoryHold {
   const int64_t memory_limit_;
   const Clock& clock_;
   Wakeup news_;
-  // End sets `abandoned_` if its `why` is an error. The devices then stop rechecking their proofs.
+  // `abandoned_` is set when End is called with an error. The devices then stop rechecking their
+  // proofs.
   std::atomic<bool> abandoned_ = false;
 
   mutable Mutex mutex_;

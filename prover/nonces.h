@@ -30,12 +30,12 @@ class NonceQueue {
  public:
   NonceQueue(const NonceSplit& split, FinishedRanges finished);
 
-  // Take returns the next `count` nonces, or all that are left if there are fewer. Take skips any
-  // nonce that was finished under another split, and marks that nonce as finished under this split
+  // Take returns the next `count` nonces, or all that are left if there are fewer. If a nonce was
+  // finished under another split, Take skips the nonce, and marks it as finished under this split
   // too.
   std::vector<int64_t> Take(int64_t count);
 
-  // GiveBack and Finish need a nonce that Take has returned.
+  // Call GiveBack and Finish only with a nonce that came from Take.
   void GiveBack(int64_t nonce);
   void Finish(int64_t nonce) { finished_.add(*split_.node.IndexOf(nonce)); }
 

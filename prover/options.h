@@ -19,7 +19,7 @@ struct ProverOptions {
   // an empty string, the journal is in memory, and is lost when the prover exits.
   std::string data_dir = {};
   int keep_rounds = 16;
-  // `node` is this prover's node_id and node_count. It applies if the start request gives none.
+  // `node` is the node_id and node_count to use if a start request does not give them.
   NodeNonces node = {};
   LoadOptions load = {};
   bool recheck = false;  // If true, every proof is computed twice.
@@ -31,8 +31,8 @@ struct ProverOptions {
   absl::Duration check_interval = kCheckInterval;
   // After a stop, a device has this long to finish its current batch.
   absl::Duration batch_grace = absl::Seconds(2);
-  // After a stop, a device has this long to finish its last health check. Without that check, its
-  // last results are dropped.
+  // After a stop, a device has this long to finish its last health check. If the check takes
+  // longer, the device's last results are dropped.
   absl::Duration stop_timeout = absl::Seconds(60);
   // `unusable_gpus` names each GPU that the prover cannot use, with the reason. The prover only
   // reports the list in its status.

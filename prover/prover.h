@@ -16,7 +16,8 @@
 namespace spherepow {
 
 // A Prover validates each request, passes starts and stops to its Coordinator, and reads the
-// results from the journal. A process may have any number of provers, and they may share engines.
+// results from the journal. A process may have any number of provers, and those provers may share
+// engines.
 class Prover final : public ProverApi {
  public:
   // Open opens the journal, and resumes the round that was running when the journal was closed.
@@ -42,7 +43,7 @@ class Prover final : public ProverApi {
     return memory_.BeginWalk(request);
   }
 
-  // Readiness returns OK once every device has tried its self-test and at least one can work.
+  // Readiness returns OK once all self-tests have ended and at least one device can work.
   absl::Status Readiness() const { return coordinator_.Readiness(); }
   absl::Status NeedsRestart() const { return coordinator_.supervisor().NeedsRestart(); }
   std::vector<WorkerReport> workers() const { return coordinator_.reports(); }

@@ -1,6 +1,7 @@
-// A Search is one run of a round, from a start until the next start or stop. The devices take
-// nonces (numbered inputs) from the Search, and deliver their results to the Search. The
-// coordinator then commits the results, which means writing them to the journal on disk.
+// A Search is one uninterrupted run of a round. It lasts until the round is stopped, or until the
+// prover gets another request to start. The devices take nonces (numbered inputs) from the Search,
+// and deliver their results to the Search. The coordinator then commits the results, which means
+// writing them to the journal on disk.
 #pragma once
 
 #include <atomic>
@@ -26,8 +27,8 @@ struct WorkCount {
 // A Search is thread-safe, and only Commit waits for the disk. Devices are numbered from 0. A
 // device's calls have an effect only between its Join and its Leave.
 //
-// If an allocation fails, the search may lose track of a nonce, so the search stops by itself. The
-// journal still lists that nonce as unfinished, and the next search tries it.
+// If a memory allocation fails, the search stops by itself, because it may have lost track of a
+// nonce. The journal still lists such a nonce as unfinished, so the next search tries that nonce.
 class Search {
  public:
   // `changed` is notified when there is something to commit or a device has left.
@@ -46,8 +47,9 @@ class Search {
   // or the device has left.
   bool WaitForNonces(int device);
   // Take gives the device up to `count` nonces. It gives none while the search is paused or
-  // stopping. Set `ahead` when taking nonces early, for a later batch. Such a request gets nothing
-  // when few nonces are left, so that a slow device cannot keep them from a fast one.
+  // stopping. Set `ahead` when taking nonces early, for a later batch. With `ahead`, Take gives
+  // nothing when few nonces are left. Otherwise a slow device could reserve the last nonces while a
+  // fast device stands idle.
   std::vector<int64_t> Take(int device, int64_t count, bool ahead = false);
   // Deliver hands in results that have passed the device's checks. A device must deliver its
   // results in the order in which it took the nonces.

@@ -19,8 +19,8 @@ struct WorkerReport {
   DeviceHealth health;
   WorkCount lifetime;              // This counts the work saved since the prover started.
   std::optional<ModelSpec> model;  // This is the loaded model. It is empty for a broken device.
-  // `failed_attempts` and `first_batch_time` describe the latest search only. So do the counts and
-  // the rate in `status`.
+  // These describe only the latest search: `failed_attempts`, `first_batch_time`, and the counts
+  // and the rate in `status`.
   int failed_attempts = 0;  // This counts consecutive failures, usually for lack of memory.
   absl::Time first_batch_time = absl::InfiniteFuture();
   // `fault_round_id` is the last round in which the device failed, and `fault` describes the
@@ -32,8 +32,8 @@ struct WorkerReport {
 // A Worker works on the search that Assign gave it last. It is thread-safe.
 class Worker final : public SupervisedDevice {
  public:
-  // `changed` is notified when the worker's report changes. A change in the counts or the rate
-  // alone does not notify it.
+  // `changed` is notified when anything in the worker's report changes, other than the counts and
+  // the rate.
   Worker(int number, std::shared_ptr<Engine> engine, const ProverOptions& options,
          std::shared_ptr<Wakeup> changed);
 

@@ -11,7 +11,7 @@ namespace spherepow {
 
 // WithSecondEngines pairs each engine with a second engine, which confirms the first one's results.
 // The second engine is the fastest other exact engine on the same device. If that device has no
-// other, the second engine runs on the CPU.
+// other exact engine, the second engine runs on the CPU.
 inline std::vector<DeviceEngines> WithSecondEngines(
     const std::vector<std::shared_ptr<Engine>>& engines, int threads = 0) {
   std::vector<DeviceEngines> devices;

@@ -30,7 +30,7 @@ absl::Status FillRequest(FraudProofFile proof, const std::optional<TreeHead>& he
 
 // CommitFile gives the root and count of a proofs file, and OpenFile gives the openings that `seed`
 // selects. Both return InvalidArgument for proofs of another round. They also refuse proofs that
-// are sure to get a verdict of fraud, as far as one can tell without running the model.
+// are so plainly invalid that the model need not be run to tell.
 absl::StatusOr<TreeHead> CommitFile(const RoundFile& round, const ProofsFile& proofs);
 absl::StatusOr<OpeningsFile> OpenFile(const RoundFile& round, const ProofsFile& proofs,
                                       const std::string& seed, int64_t sample_size);
@@ -40,8 +40,8 @@ absl::StatusOr<OpeningsFile> OpenFile(const RoundFile& round, const ProofsFile& 
 // participant nothing.
 bool IsBadOpenings(const absl::Status& status);
 
-// ParseParticipantsOpenings parses an openings file. It blames every error on the participant, so
-// IsBadOpenings is true for each.
+// ParseParticipantsOpenings parses an openings file. Every error that it returns counts as the
+// participant's fault, so IsBadOpenings is true for that error.
 absl::StatusOr<OpeningsFile> ParseParticipantsOpenings(std::string bytes);
 
 JsonObject VerdictToJson(const VerifyRequest& request, const Verdict& verdict);

@@ -33,8 +33,8 @@ struct JobSpec {
   std::string public_key = {};
   std::vector<Proof> claims = {};
   bool expects_equal_bits = false;
-  // For kConfirm, this is the device whose results are to be confirmed. Any other device is
-  // preferred for the job.
+  // For kConfirm, `first_device` is the device whose results are to be confirmed. The job goes to a
+  // different device if possible.
   int first_device = -1;
 };
 
@@ -74,8 +74,9 @@ class Job {
   std::vector<DevicePart> parts_;
   int64_t settled_ = 0;
   int confirmer_ = -1;  // For kConfirm, the one device that has begun the job.
-  // The job ends with the status `shortfall_` if no device is left to work on the job. For a
-  // preload, `shortfall_` becomes OK as soon as one device has loaded the model.
+  // `shortfall_` is the status with which the job ends once no device is left to work on the job.
+  // That status is usually an error. For a preload, it becomes absl::OkStatus() as soon as one
+  // device has loaded the model.
   absl::Status shortfall_ = absl::UnavailableError("no device could take the work");
   absl::Status outcome_;
 };
@@ -83,8 +84,8 @@ class Job {
 // A JobQueue is thread-safe. Devices are numbered from 0, and start out of service.
 class JobQueue {
  public:
-  // A Share lists the nonces that a device has taken. The device owes a result for each of them. A
-  // call of Leave or SetInService releases the device from that debt.
+  // A Share lists the nonces that a device has taken. The device must deliver a result for each of
+  // them, unless Leave or SetInService is called first.
   struct Share {
     std::vector<int64_t> nonces;
     std::vector<int64_t> upcoming;  // The nonces that the device will likely take next.
@@ -99,8 +100,8 @@ class JobQueue {
   // Close ends all present and future jobs with `reason`.
   void Close(const absl::Status& reason);
 
-  // SetInService puts a device in or out of service. In both cases, the nonces that the device
-  // still owed go to other devices.
+  // SetInService puts a device in or out of service. In both cases, the device's unsettled claims
+  // go back to the queue.
   void SetInService(int device, bool in_service);
   // Suspect marks a device as possibly faulty. The device gets no more turns, and its results are
   // ignored, until SetInService is called again.
@@ -108,11 +109,11 @@ class JobQueue {
   // A device is trusted if it is in service and not suspected.
   bool IsTrusted(int device) const;
 
-  // NextTurn looks at the jobs in `tiers` that have work for the device, and returns the one that
-  // has waited longest. If there is no such job, NextTurn waits for one, or returns null if `wait`
-  // is false. It always returns null for a device that is not trusted.
+  // NextTurn looks at the jobs in `tiers` that have work for the device, and returns the job that
+  // has waited longest. If there is no such job, NextTurn waits if `wait` is true, and otherwise
+  // returns null. NextTurn always returns null for a device that is not trusted.
   std::shared_ptr<Job> NextTurn(int device, TierRange tiers, bool wait);
-  // EndTurn moves the job behind any jobs that arrived during its turn.
+  // EndTurn moves `job` back in the queue, behind any jobs that arrived during the turn.
   void EndTurn(const std::shared_ptr<Job>& job);
 
   // Available returns how many of the job's nonces the device could take now.
@@ -128,8 +129,8 @@ class JobQueue {
   bool Deliver(Job& job, int device, std::span<const double> distances);
   // NoteCheckPassed settles the distances that were waiting for this device's check.
   void NoteCheckPassed(Job& job, int device);
-  // Leave says that the device will do no more for the job. `status` is OK after a preload, and
-  // otherwise says why the device cannot help.
+  // Leave says that the device will do no more for the job. `status` says why the device cannot
+  // help. If the device has finished a preload, pass absl::OkStatus().
   void Leave(Job& job, int device, const absl::Status& status);
 
  private:

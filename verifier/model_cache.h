@@ -16,12 +16,11 @@ namespace spherepow {
 
 struct CachedModel {
   ModelSpec spec;
-  // If `confirms` is set, the model was generated afresh for that one job, which confirms earlier
-  // results by computing them again.
+  // `confirms` is usually null. Otherwise it is a job that confirms earlier results by computing
+  // them again, and this model was generated afresh for that job alone.
   std::shared_ptr<Job> confirms = {};
   std::unique_ptr<GuardedModel> model = {};
-  // The jobs that have results from this model which are not final until the device's next health
-  // check.
+  // Each of these jobs has results from this model that await the device's next health check.
   std::set<std::shared_ptr<Job>> awaiting_check = {};
   // Whether the self-test has passed since the model's first batch. Until the self-test has passed,
   // a health check shows only that the device repeats its own results, not that they are right.
@@ -63,8 +62,8 @@ class ModelCache {
   // until the new one has room, and sets `displaced` if it evicted any. If only borrowed models are
   // left to evict, Load waits until they are given back.
   absl::StatusOr<Loan> Load(const Recipe& recipe, bool& displaced);
-  // Trim frees each model whose job in `confirms` has ended. It also frees any models beyond the
-  // capacity.
+  // Trim frees each model that was generated for a confirming job, once that job has ended. Trim
+  // also frees any models beyond the capacity.
   absl::Status Trim();
   // Clear frees all models. None may be borrowed at the time.
   void Clear();
@@ -82,9 +81,9 @@ class ModelCache {
   void Return(CachedModel* model);
   absl::Status MakeRoom(const Recipe& recipe, bool load_has_failed, bool& displaced)
       ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
-  // OldestIdle finds the least recently used model that is not borrowed. A model whose results
-  // await a health check is considered only if the model's tier is in `tiers`. The reason is that
-  // the check may take long, and would hold up another tier's thread.
+  // OldestIdle finds the least recently used model that is not borrowed. If a model's results await
+  // a health check, evicting the model means running that check, which may take long. So OldestIdle
+  // skips such a model unless its tier is in `tiers`, the tiers that the calling thread serves.
   Entries::iterator OldestIdle(TierRange tiers = {0, -1}) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   absl::Status Evict(Entries::iterator entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);
   void Erase(Entries::iterator entry) ABSL_EXCLUSIVE_LOCKS_REQUIRED(mutex_);

@@ -21,14 +21,14 @@ struct VerifierOptions {
   LoadOptions load = {};  // The verifier ignores load.cancelled.
   // How many models each device keeps. A model that is loaded to confirm a fraud counts too.
   int64_t models = 2;
-  // These limit how many requests the verifier holds at a time, and how many proofs they have in
-  // all. Further requests get ResourceExhausted. As an exception, a request is accepted if its tier
-  // has no other request.
+  // The verifier holds at most `queue_size` requests at a time, with at most `queue_proofs` proofs
+  // in all. A request that would exceed either limit gets ResourceExhausted, unless it is the only
+  // request of its tier.
   int64_t queue_size = 64;
   int64_t queue_proofs = 4 * kMaxProofs;
   // The most work that one request may need. The unit is the work of one nonce of the shape
-  // `mainnet`. 0 means no limit. The default equals fifty samples of the default size, or about a
-  // minute on an H200.
+  // `mainnet`. 0 means no limit. The default allows fifty `mainnet` samples of the default size,
+  // which take about a minute on an H200.
   double max_work = 10'000;
   DeviceOptions devices = {.timeout = absl::Seconds(30)};
 };

@@ -12,10 +12,10 @@ class Service;
 
 namespace spherepow {
 
-// MakeVerifierService makes the service. `verifier` must outlive the service. If `readiness` is
-// set, GetVerifierStatus reports that function's result in place of the verifier's own readiness.
-// The service is returned in a shared_ptr, so that a caller needs no gRPC header to destroy the
-// service.
+// MakeVerifierService makes the service. `verifier` must outlive the service. GetVerifierStatus
+// usually reports the verifier's own readiness. If `readiness` is set, the call reports the result
+// of `readiness` instead. The service is returned in a shared_ptr, so that a caller needs no gRPC
+// header to destroy the service.
 std::shared_ptr<grpc::Service> MakeVerifierService(Verifier& verifier,
                                                    std::function<absl::Status()> readiness = {});
 

@@ -11,15 +11,15 @@
 
 namespace spherepow {
 
-// Each limit is the most multiplications that a batch of that tier may have. The last tier has no
-// limit. The shape `mainnet` is in the third tier.
+// kTierLimits[i] is the most multiplications that a batch of tier i may need. The last tier has no
+// limit. The shape `mainnet` is in tier 2.
 inline constexpr std::array kTierLimits = {2e10, 1e12, 1e13};
 inline constexpr int kTiers = kTierLimits.size() + 1;
 
 // A shape's tier runs from 0, for the smallest shapes, to kTiers − 1.
 inline int TierOf(const Shape& shape) {
-  // Each nonce adds seq_len rows to a batch. If seq_len is small, an engine batches enough nonces
-  // to get a few hundred rows.
+  // `nonces` estimates the size of the smallest batch. Each nonce adds seq_len rows to a batch's
+  // matrices, and an engine batches enough nonces to get a few hundred rows.
   const double nonces = std::max(1.0, 256.0 / static_cast<double>(shape.seq_len));
   return static_cast<int>(std::ranges::lower_bound(kTierLimits, nonces * NonceWork(shape)) -
                           kTierLimits.begin());

@@ -33,8 +33,9 @@ struct CallOptions {
 // batch by batch. A Verifier is thread-safe.
 class Verifier {
  public:
-  // Create runs the self-test on every device. It fails only if every device is faulty or hangs. A
-  // device that lacks the memory for the self-test keeps trying.
+  // Create runs the self-test on every device. Create fails only if every device is faulty or
+  // hangs. A device that lacks the memory for the self-test does not count as faulty, and tries the
+  // test again later.
   static absl::StatusOr<std::unique_ptr<Verifier>> Create(std::vector<DeviceEngines> devices,
                                                           VerifierOptions options = {});
   // No call may be in progress when the verifier is destroyed.
@@ -59,14 +60,15 @@ class Verifier {
   // remain.
   void Drain(absl::Duration grace);
 
-  // The readiness is OK while the verifier takes calls and has a device in service.
+  // `readiness` returns absl::OkStatus() while the verifier takes calls and has a device in
+  // service.
   absl::Status readiness() const;
   absl::Status NeedsRestart() const { return supervisor_->NeedsRestart(); }
   VerifierStats stats() const;
 
   // CheckRoom checks whether the queue has room for a request with this shape and this many proofs.
-  // If not, it returns the error that Verify would give. It reserves nothing. A server calls
-  // CheckRoom to avoid copying a request that would be refused.
+  // If there is no room, CheckRoom returns the error that Verify would give. CheckRoom reserves
+  // nothing. A server calls CheckRoom to avoid copying a request that would be refused.
   absl::Status CheckRoom(const Shape& shape, int64_t proofs);
   // CountBadInput counts a request that was too malformed to be passed to Verify.
   void CountBadInput();

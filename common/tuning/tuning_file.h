@@ -17,7 +17,7 @@ struct Tuning {
   std::string hardware;  // The device's name, as in EngineInfo.
   std::string sizes;     // The shape, as TuningSizes writes it.
   std::string engine;
-  bool fastest = false;    // Whether the engine is the one to use for this hardware and shape.
+  bool fastest = false;    // Whether `engine` beat the others on this hardware and shape.
   int64_t batch_size = 0;  // 0 lets the engine choose the batch size.
   // The engine's settings (knobs) that differ from their defaults.
   std::map<std::string, std::string> knobs = {};
@@ -34,8 +34,9 @@ std::string TuningSizes(const Shape& shape);
 std::string DefaultTuningPath();
 
 // ReadTunings returns the file's tunings, or none if the file does not exist. For a damaged file,
-// the error is InvalidArgument and names the file. A file from another version of spherepow is read
-// too. ApplyTunings later drops any tuning whose knobs no longer exist.
+// the error is InvalidArgument and names the file. ReadTunings also accepts a file from another
+// version of spherepow, even if the file names knobs that no longer exist. ApplyTunings drops those
+// tunings later.
 absl::StatusOr<std::vector<Tuning>> ReadTunings(const std::string& path);
 
 // CheckIsTuningFile accepts a tuning file of any version, an empty file and a missing one. It
@@ -47,7 +48,7 @@ absl::Status CheckIsTuningFile(const std::string& path);
 absl::Status PrepareTuningFile(const std::string& path);
 
 // SaveTunings writes `tunings` to the file, replacing the file's entries for the same hardware and
-// sizes. The other entries are kept, unless the old file is unreadable.
+// sizes. The file's other entries are kept. If the old file cannot be read, all of it is replaced.
 absl::Status SaveTunings(const std::string& path, const std::vector<Tuning>& tunings);
 
 }  // namespace spherepow

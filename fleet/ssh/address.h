@@ -10,9 +10,9 @@ namespace spherepow::fleet::ssh {
 
 inline constexpr std::string_view kScheme = "ssh://";
 
-// No part of an Address begins with a dash, or has a character that is special to a shell. Quoting
-// our own command line would not be enough, because ssh pastes these parts into another shell
-// command, the ProxyCommand of the user's ssh configuration.
+// No part of an Address begins with a dash, or has a character that is special to a shell. It would
+// not be safe to allow such characters and quote them. If the user's ssh configuration has a
+// ProxyCommand, ssh pastes the parts into that shell command without our quotes.
 struct Address {
   std::string user = {};  // If this is empty, the user's ssh configuration decides.
   std::string host = {};  // An IPv6 address has no brackets here.

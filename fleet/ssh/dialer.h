@@ -23,8 +23,8 @@ class Dialer {
   struct State {
     bool dialing = true;
     std::string step = "logging in";  // The current step of the dialing.
-    // `trouble` is OK while there is a prover. Otherwise it is the error of the last attempt to
-    // dial. That error is kept while the next attempt runs.
+    // `trouble` is absl::OkStatus() while a prover is running. Otherwise it is the error of the
+    // last attempt to dial. That error is kept while the next attempt runs.
     absl::Status trouble = absl::FailedPreconditionError("we were still logging in");
   };
 
@@ -34,8 +34,9 @@ class Dialer {
                                                        int max_reply_bytes);
   ~Dialer();
 
-  // Channel returns the channel to the prover, and serves as a ChannelDialer. If there is no
-  // prover, it returns an error and asks for another attempt. The pauses between attempts grow.
+  // Channel returns the channel to the prover, and can be used as a ChannelDialer. If no prover is
+  // running, Channel returns an error, and asks the Dialer's thread to dial again. The pauses
+  // between attempts to dial grow longer.
   absl::StatusOr<std::shared_ptr<grpc::Channel>> Channel();
 
   // DialIfDown dials again at once, unless a prover is running or is being started.

@@ -13,7 +13,7 @@
 namespace spherepow::fleet::ssh {
 
 struct Launched {
-  // The prover runs in this shell. From here on, the shell's socket carries only gRPC.
+  // The prover runs in this shell. After the launch, the shell's socket carries only gRPC.
   std::unique_ptr<Shell> shell;
   std::vector<std::string> warnings;  // The prover's warnings at startup. Safe to print.
 };
@@ -35,8 +35,8 @@ struct Caller {
 absl::StatusOr<Launched> Launch(Setup& setup, const Address& address, const Caller& caller,
                                 int cancel, const std::function<void(std::string)>& show);
 
-// LastWords returns the last lines of the shell's standard error. If there are none, it returns the
-// shell's exit status. The text is safe to print.
+// LastWords returns the last lines of the shell's standard error. If there are no such lines,
+// LastWords returns the shell's exit status. The text is safe to print.
 std::string LastWords(const Shell& shell);
 
 }  // namespace spherepow::fleet::ssh

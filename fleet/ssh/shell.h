@@ -34,15 +34,15 @@ class Shell {
 
   absl::Status AwaitOutput(absl::Time deadline);
 
-  // ReadLine reads one line, and no byte beyond its end. It returns ResourceExhausted once the
-  // lines read so far add up to more than 256 KiB.
+  // ReadLine reads one line, and no byte beyond that line's end. Once all calls together have read
+  // more than 256 KiB, ReadLine returns ResourceExhausted.
   absl::StatusOr<std::string> ReadLine(absl::Time deadline);
 
   // ReleaseSocket hands the caller the socket that is the shell's input and output. After that,
   // only AwaitEnd may be called.
   int ReleaseSocket();
 
-  // AwaitEnd waits until the socket's new owner has closed it, and then returns OK.
+  // AwaitEnd waits until the socket from ReleaseSocket has been closed, and then returns OK.
   absl::Status AwaitEnd();
 
   // The exit status is unset while the process runs. If a signal ended the process, the status is

@@ -18,8 +18,8 @@ struct SimulatedCard {
   double tops = 1370;
   double bytes = 83.4e9;      // The size that the card declares for its data set.
   double bandwidth = 3140e9;  // How many bytes the card's walks read in a second.
-  // If `celsius` is above 0, the card reports it as its temperature, and reports 10 * `celsius`
-  // watts as its power.
+  // If `celsius` is above 0, the card reports a temperature of `celsius` degrees, and a power of 10
+  // * `celsius` watts.
   double celsius = 0;
   Obstacle obstacle = Obstacle::kNone;
   bool faulty = false;  // If true, the card does no work, and is reported as out of service.
@@ -34,8 +34,8 @@ struct SimulatedCard {
 };
 
 struct CardBehaviour {
-  // How the prover searches for proofs. `forward.rate` and `forward.devices` are set from the
-  // cards.
+  // `forward` says how the prover runs the model to search for proofs. The prover overwrites
+  // `forward.rate` and `forward.devices` with the figures of its cards.
   Behaviour forward = {};
   // If true, the walks are really computed, so the data sets and the bandwidth must be tiny. If
   // false, the walks are simulated, and only CheckSimulatedChain can check them.

@@ -13,8 +13,9 @@
 namespace spherepow::testing {
 
 // A Conduct changes what a prover streams. The Conduct is called with each update that an honest
-// prover would send. Only the updates that it passes to `send` are really sent. The Conduct returns
-// OK to go on, an error to fail the stream, or EndStream() to end the stream normally.
+// prover would send. The prover really sends only the updates that the Conduct passes to `send`.
+// The Conduct returns OK to go on, an error to fail the stream, or EndStream() to end the stream
+// normally.
 using Conduct = std::function<absl::Status(ProofUpdate update, const ProofSink& send)>;
 
 inline absl::Status EndStream() { return absl::OutOfRangeError("the conduct ends the stream"); }
@@ -24,7 +25,7 @@ absl::Status Honest(const ProofUpdate& update, const ProofSink& send);
 using Answer = std::function<absl::StatusOr<Verdict>(const VerifyRequest& request)>;
 
 // Each method starts a server and returns its address. The servers run until the Peers object is
-// destroyed. They skip their devices' self-tests.
+// destroyed. The servers do not run the self-test on their devices.
 class Peers {
  public:
   std::string Prover(const std::shared_ptr<Engine>& engine, Conduct conduct = Honest);

@@ -17,11 +17,12 @@ namespace spherepow::testing {
 // A Behaviour describes one simulated prover. Its points in time, such as `down_from`, are measured
 // from the start of the prover's current round.
 struct Behaviour {
-  // The prover tries this many nonces a second. Each has the same chance to pass as in a real
+  // The prover tries this many nonces a second. Each nonce has the same chance to pass as in a real
   // round.
   double rate = 1000;
   absl::Duration load_time = {};
-  // For this long after a start, the devices still report the nonces of the previous round.
+  // For this long after a round starts, each device's status still shows the previous round's count
+  // of checked nonces.
   absl::Duration handover = {};
   absl::Duration message_interval = absl::Milliseconds(250);
   int64_t message_size = 4096;       // A message has at most this many proofs.
@@ -72,7 +73,8 @@ class SimulatedProver final : public ProverApi {
   absl::StatusOr<RoundStatus> Start(const StartRequest& request);
   absl::StatusOr<std::optional<RoundStatus>> Stop();
   absl::StatusOr<ProverStatus> GetStatus();
-  // Answer returns a call that is answered by `reply`, unless the prover is down or cut off.
+  // Answer returns a call that gets its answer from `reply`. The call hangs or fails instead while
+  // the prover is down or the network is cut.
   template <typename Reply>
   Call<Reply> Answer(std::function<std::optional<absl::StatusOr<Reply>>()> reply);
   bool IsNowBetween(absl::Duration from, absl::Duration until) const;

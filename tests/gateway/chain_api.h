@@ -23,8 +23,8 @@ std::string GoBatch(const ProofsFile& batch);
 // BatchFor returns a Batch of one participant's proofs, with the block hash and height of `init`.
 ProofsFile BatchFor(const RoundFile& init, std::string public_key, std::vector<Proof> proofs);
 
-// A GoClient sends the same headers as Go's net/http, so it sends no Content-Type. A `path` is
-// relative to /api/v1.
+// A GoClient sends the same headers as Go's net/http. In particular, it sends no Content-Type. A
+// `path` is relative to /api/v1.
 class GoClient {
  public:
   explicit GoClient(const Port& node, std::string segment = "")
@@ -36,9 +36,9 @@ class GoClient {
     return Post("/pow/validate", GoBatch(batch));
   }
 
-  // Each Run method makes the calls with which the chain API switches a node to one task. It
-  // returns the paths that it called, such as "state stop pow/init/generate". The word "failed" is
-  // appended if the chain API would mark the node as failed.
+  // Each Run method makes the calls with which the chain API switches a node to one task. The
+  // method returns the paths that it called, such as "state stop pow/init/generate". The word
+  // "failed" is appended if the chain API would mark the node as failed.
   std::string RunGenerate(const RoundFile& init) const;
   std::string RunValidate(const RoundFile& init) const;
   std::string RunInference() const;

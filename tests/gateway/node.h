@@ -14,9 +14,9 @@ namespace spherepow::testing {
 // NetworkProofs holds proofs that Gonka's own code computed. A proof is a nonce (a numbered input)
 // whose distance (its result) is below the round's r_target.
 struct NetworkProofs {
-  // `init` defines the round, with an r_target just above the largest distance in `proofs`. There
-  // are two public keys. The proofs were found under `public_key`, below. `init` has a different
-  // key, which is the test node's own.
+  // `init` defines the round, with an r_target just above the largest distance in `proofs`. The
+  // public key in `init` is the test node's own. The proofs belong to another participant, whose
+  // key is the member `public_key`.
   RoundFile init;
   std::string public_key;
   std::vector<Proof> proofs;  // These are sorted by distance.
@@ -54,7 +54,8 @@ class Node {
   // timeout.
   bool AwaitProverPhase(const std::string& phase) const;
   // ProverProofs returns the proofs of the prover's current round, sorted by nonce. Like the
-  // gateway, it leaves out those whose distance is within `margin` standard deviations of r_target.
+  // gateway, ProverProofs leaves out any proof whose distance is within `margin` standard
+  // deviations of r_target.
   std::vector<Proof> ProverProofs(double margin = 0.006) const;
 
   const TempDir files;

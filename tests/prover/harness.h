@@ -31,8 +31,8 @@ StartRequest FirstNonces(int64_t limit, const std::string& block_hash = "hash");
 // request must have a limit on its nonces.
 std::vector<Proof> ExpectedProofs(const StartRequest& request);
 
-// TestOptions turns off the self-test, which a FakeEngine would fail. It also turns off the
-// timeouts, which a test could trigger by advancing its clock.
+// TestOptions returns options without the self-test, which a FakeEngine would fail. The options
+// also have no timeouts, because a test could trigger one by advancing its clock.
 ProverOptions TestOptions();
 
 // OpenProver aborts the test program if the prover cannot be opened.

@@ -1,6 +1,6 @@
 // A real engine runs a model to compute a number, the distance, for each numbered input (nonce). A
-// FakeEngine computes a cheap hash instead. A test can make it slow, make it fail, or make it give
-// wrong results.
+// FakeEngine computes a cheap hash instead. A test can make the FakeEngine run slowly, fail, or
+// give wrong results.
 #pragma once
 
 #include <condition_variable>
@@ -52,7 +52,7 @@ class FakeEngine final : public Engine {
     int64_t most_models = 1000;
     // If `real` is set, the FakeEngine gets its distances from `real` instead of from the hash.
     std::shared_ptr<Engine> real = {};
-    // Pause does not block the batches of a model with this shape.
+    // FakeEngine::Pause does not block the batches of a model with this shape.
     std::optional<Shape> never_paused = {};
     std::function<absl::Status()> prepare = absl::OkStatus;
     int doublings = 0;  // The models report this as ModelInfo::doublings.
@@ -66,7 +66,7 @@ class FakeEngine final : public Engine {
     int64_t largest_batch = 0;
     int64_t nonces = 0;
     int64_t weight_checks = 0;
-    int64_t waiting = 0;  // Pause is blocking this many calls now.
+    int64_t waiting = 0;  // This many calls are now blocked by FakeEngine::Pause.
   };
 
   explicit FakeEngine(Settings settings) : settings_(std::move(settings)) {}

@@ -89,8 +89,8 @@ struct HttpReply {
 HttpReply HttpGet(const std::string& address, const std::string& path);
 
 // MetricValue reads a metric from `exposition`, the text of a /metrics page. `series` is a metric's
-// name with all of its labels. If `series` has no labels, the result is the sum of all lines with
-// that name. The result is NaN if no line matches.
+// name, either with all of its labels or with none. With no labels, the result is the sum of all
+// lines that have that name. The result is NaN if no line matches.
 double MetricValue(std::string_view exposition, std::string_view series);
 
 // A ServiceProcess is a prover, a verifier or a gateway that runs as a child process on loopback.

@@ -11,14 +11,14 @@
 
 namespace spherepow {
 
-// By default, SleepFor advances the time and returns at once. After Hold, SleepFor blocks until the
-// test advances the time, for example with Advance or RunFor. Call Release before joining a thread
-// that may be asleep.
+// By default, SleepFor advances the time and returns at once. After a call of Hold, SleepFor
+// instead blocks until the test advances the time, for example with Advance or RunFor. Release
+// undoes Hold. Call Release before joining a thread that may be asleep.
 class SimulatedClock final : public Clock {
  public:
   absl::Time Now() const override;
   void SleepFor(absl::Duration duration) override;
-  // WaitUntil never advances the time. RunFor does not count a thread that waits here as asleep.
+  // WaitUntil never advances the time. For RunFor, a thread that waits in WaitUntil is not asleep.
   void WaitUntil(absl::Time deadline, const Wakeup& wakeup, uint64_t seen) const override;
 
   void Hold();

@@ -30,7 +30,7 @@ inline Round SealedRound() {
 }
 
 // OpenedRequest builds a Merkle tree over `leaves` for SealedRound, without checking or sorting
-// them. It returns a request that has the tree's root, and a sample of the leaves with their paths.
+// them. It returns a request with the tree's root and the openings of a sample of the leaves.
 inline VerifyRequest OpenedRequest(const std::vector<Proof>& leaves, int64_t sample_size = 200) {
   VerifyRequest request{
       .round = SealedRound(), .proofs = {}, .sample_size = sample_size, .seed = "seed"};
@@ -40,8 +40,8 @@ inline VerifyRequest OpenedRequest(const std::vector<Proof>& leaves, int64_t sam
   return request;
 }
 
-// MadeUpProofs returns `count` false proofs. Each claims a distance that would pass, but its
-// nonce's true distance does not pass.
+// MadeUpProofs returns `count` false proofs. Each claims a distance below r_target, but its nonce's
+// true distance is above r_target.
 inline std::vector<Proof> MadeUpProofs(int64_t count, const Round& round = FakeRound()) {
   std::vector<Proof> proofs;
   for (int64_t nonce = -1; std::ssize(proofs) < count; --nonce) {

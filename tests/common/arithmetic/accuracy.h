@@ -14,8 +14,8 @@ struct WorstError {
 };
 
 // MeasureError returns the largest error over the inputs CasesOf(function, full). It gets the true
-// values from the platform's math library, in a more precise type. The unit depends on the
-// function:
+// values from the platform's math library, in a more precise type. How the error is measured
+// depends on the function:
 // - For kToFloat, kToHalf and kToCode, the error is 1 if any result is wrong, and otherwise 0.
 // - For kSigmoid, kSinCos and kSoftmaxCurve, the error is the absolute difference. kSoftmaxCurve is
 //   measured only from 0 to 1.

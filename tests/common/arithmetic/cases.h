@@ -71,7 +71,8 @@ SP_HOST_DEVICE uint64_t Bits(double value) { return BitCast<uint64_t>(value); }
 SP_HOST_DEVICE uint64_t Bits(Pair pair) { return Bits(pair.first) << 32 | Bits(pair.second); }
 
 // FloatOf and HalfOf return the number whose bits are `c`. The functions under test do not accept
-// NaN, so both return 0 in its place. HalfOf also returns 0 in place of an infinity.
+// NaN, so FloatOf and HalfOf return 0 in place of a NaN. HalfOf also returns 0 in place of an
+// infinity.
 SP_HOST_DEVICE float FloatOf(uint32_t c) {
   return BitCast<float>((c & 0x7fffffff) > 0x7f800000 ? 0U : c);
 }
@@ -109,8 +110,8 @@ class Draws {
     return (draw >> 63) != 0 ? -bounded : bounded;
   }
 
-  // UpTo returns a value from 0 to `most`. About half of the values are scaled down by a random
-  // power of two, up to 2^31.
+  // UpTo returns a value from 0 to `most`. About half of the values are made smaller, by dividing
+  // them by a random power of two from 1 to 2^31.
   SP_HOST_DEVICE double UpTo(double most) {
     const uint64_t shift = stream_.Draw() & 63;
     return stream_.Uniform() * most / static_cast<double>(uint64_t{1} << (shift < 32 ? shift : 0));

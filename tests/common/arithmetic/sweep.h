@@ -28,8 +28,9 @@ std::string FunctionName(Function function);
 
 // CasesOf returns the cases on which a function is tested. They depend on the function's argument:
 // - A function of a float16 gets every float16.
-// - A function of a float32 gets every float32 if `full` is true. Otherwise it gets each float32 at
-//   or next to the midpoint of two neighbouring float16 values, and equally many other arguments.
+// - A function of a float32 gets every float32 if `full` is true. Otherwise half of its cases test
+//   rounding: they are the float32 values at or next to each midpoint between two neighbouring
+//   float16 values. The other half are other float32 values.
 // - Any other function gets random arguments: 2^24 sets if `full` is true, and otherwise 2^16.
 std::vector<Cases> CasesOf(Function function, bool full);
 
@@ -39,14 +40,15 @@ void ShareOut(const Cases& cases, const std::function<void(const Cases&)>& work)
 
 uint64_t ScalarDigest(Function function, const Cases& cases);
 
-// VectorDigest returns the digest from the vector code `path`, or std::nullopt if the function has
-// no vector version.
+// VectorDigest computes the digest with `path`, the CPU's vector code for one instruction set. It
+// returns std::nullopt if the function has no vector version.
 std::optional<uint64_t> VectorDigest(const cpu::Elementwise& path, Function function,
                                      const Cases& cases);
 
 // GpuForms returns how many versions (forms) of a function the GPU code has. Form 0 is the scalar
 // version. Some conversions in device_math.cuh also convert several values at once, and pack the
-// results together. Each position in the packed result counts as one more form.
+// results together. Each position in the packed result counts as one more form. For example,
+// kToCode packs four results, so it has five forms.
 SP_HOST_DEVICE int GpuForms(Function function) {
   if (function == Function::kToCode) return 5;
   return function == Function::kToHalf || function == Function::kToFloat ? 3 : 1;

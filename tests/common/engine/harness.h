@@ -31,8 +31,8 @@ std::vector<std::string> GpuEngines();   // These are the exact engines that run
 // tests use that default only if it is a GPU.
 std::string OpenClDevice();
 
-// OpenEngine returns the named engine. If the engine cannot run here, OpenEngine returns null and
-// skips the test. In these cases it fails the test instead of skipping:
+// OpenEngine returns the named engine. If the engine cannot run here, OpenEngine returns null, and
+// either skips or fails the test. The test fails only in these cases:
 // - The engine is `reference` or `cpu`, which every machine can run.
 // - The engine is `opencl`, and SPHEREPOW_TEST_OPENCL is set.
 // - The engine is an exact CUDA engine, and SPHEREPOW_REQUIRE_GPU is 1.
@@ -57,8 +57,9 @@ inline std::string ParamName(const ::testing::TestParamInfo<std::string>& info) 
   return info.param;
 }
 
-// Sizes describes a test model. Unlike a Shape, it directly gives the size of an attention head and
-// the width of the feed-forward layer. MakeShape converts Sizes to a Shape.
+// Sizes describes a test model. It gives the size of an attention head and the width of the
+// feed-forward layer directly, whereas a Shape only implies them. MakeShape converts Sizes to a
+// Shape.
 struct Sizes {
   int64_t heads = 2;
   int64_t head_dim = 28;

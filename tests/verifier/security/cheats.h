@@ -44,7 +44,8 @@ class Cheat {
 };
 
 // Screen uses `shortcut` as a cheap filter on the nonces 0 to `count` − 1. It picks the nonces that
-// pass with the shortcut, and runs the whole model only on those. Screen returns a Screening.
+// pass with the shortcut, and runs the whole model only on those. A Screening is the result of
+// Screen.
 struct Screening {
   int64_t picks = 0;
   std::vector<Proof> proofs;  // These picks really pass. Their distances are the true ones.

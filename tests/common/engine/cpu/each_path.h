@@ -1,5 +1,5 @@
-// The `cpu` engine has one version of its kernels, called a path, for each instruction set. A
-// PathTest runs once for each path, and skips the paths that this CPU cannot run.
+// The `cpu` engine has one version of its kernels for each instruction set. Such a version is
+// called a path. A PathTest runs once for each path, and skips the paths that this CPU cannot run.
 #pragma once
 
 #include <algorithm>
@@ -28,8 +28,8 @@ class PathTest : public ::testing::TestWithParam<std::string> {
     if (kernels_ == nullptr) GTEST_SKIP() << "this CPU lacks " << GetParam();
   }
 
-  // ToCodePanels takes a matrix of 8-bit values with `width` columns. It returns the matrix in the
-  // padded layout (the panels) that this path's matrix product reads.
+  // ToCodePanels takes a matrix of 8-bit values with `width` columns. It pads and reorders the
+  // matrix into "panels", the layout that this path's matrix product reads.
   std::vector<int8_t> ToCodePanels(const std::vector<int8_t>& rows, int64_t width) const {
     const int64_t count = std::ssize(rows) / width;
     const int64_t lanes = kernels_->lanes;

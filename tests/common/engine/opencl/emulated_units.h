@@ -1,16 +1,19 @@
 // This OpenCL C source emulates the matrix instructions of NVIDIA and AMD, so that tests can run
-// the GPU kernels on a CPU. It follows the vendors' documents element by element, and does not
-// depend on how our kernels lay out their operands.
+// the GPU kernels on a CPU. The emulation follows the vendors' documents element by element, and
+// does not depend on how our kernels lay out their operands.
 #pragma once
 
 namespace spherepow::opencl {
 
 // Pass kEmulatedUnits as Variant::emulation. Each work-item (lane) copies its operands to a global
 // array that the other lanes can read, and then computes its own results. Because of that array,
-// only one launch may run at a time, with at most kMostItems work-items. Both instructions compute
-// the matrix D = A * B + C, and a wave is the group of lanes that share one instruction. In the
-// comments below, `a`, `b` and `c` are one lane's elements of A, B and C, and every division rounds
-// down. For example, in Mma, lane 5 has row 1 and column 2 of C in c[0].
+// only one launch may run at a time, with at most kMostItems work-items.
+//
+// The two emulated instructions are Mma and Mfma. Each computes the matrix D = A * B + C. The
+// matrices are spread over a wave, which is the group of lanes that run one instruction together.
+// The arguments `a`, `b` and `c` are one lane's elements of A, B and C. The comments below say
+// which elements those are, and their divisions round down. For example, in Mma, c[0] of lane 5 is
+// the element in row 1 and column 2 of C.
 inline constexpr char kEmulatedUnits[] = R"source(
 #define kEmulated
 #define kMostItems 16384

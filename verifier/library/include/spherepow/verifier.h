@@ -54,8 +54,8 @@ void spherepow_verifier_destroy(spherepow_verifier* verifier);
 // the reason why there is no verdict. Both `options` and `report` may be null.
 //
 // The options are "rule", "sample", "seed", "distances" (true or false) and "timeout" (in seconds).
-// They have the same meanings and defaults as in `spherepow verify`. If several nodes must reach
-// the same verdict, give them the same seed, and keep that seed secret from the prover.
+// They have the same meanings and defaults as in `spherepow verify`. If several verifiers must
+// reach the same verdict, give them the same seed, and keep that seed secret from the prover.
 spherepow_outcome spherepow_verify(spherepow_verifier* verifier, const char* round,
                                    size_t round_size, const char* proofs, size_t proofs_size,
                                    const char* options, char** report);
@@ -96,9 +96,9 @@ spherepow_outcome spherepow_open(const char* round, size_t round_size, const cha
 // options are "sample", "distances" and "timeout". A verdict of fraud includes a proof of fraud,
 // under "fraud_proof".
 //
-// The call returns SPHEREPOW_BAD_OPENINGS if openings are missing or do not lead to the root, and
-// the participant then earns nothing. SPHEREPOW_BAD_INPUT means the caller's own mistake, and says
-// nothing of the participant.
+// The call returns SPHEREPOW_BAD_OPENINGS if openings are missing or do not lead to the root. The
+// participant then earns nothing. SPHEREPOW_BAD_INPUT means that the caller made a mistake, and
+// says nothing about the participant.
 spherepow_outcome spherepow_verify_openings(spherepow_verifier* verifier, const char* round,
                                             size_t round_size, const char* openings,
                                             size_t openings_size, const char* options,
@@ -108,8 +108,8 @@ spherepow_outcome spherepow_verify_openings(spherepow_verifier* verifier, const 
 // "root". SPHEREPOW_FRAUD means that whoever published that root cheated. SPHEREPOW_HONEST means
 // only that the accusation is false.
 //
-// The options are "root", "count" and "timeout". If you give "root" and "count", a proof of fraud
-// about any other root or count is bad input.
+// The options are "root", "count" and "timeout". If you give "root" and "count", they must match
+// those in the proof of fraud, or the call returns SPHEREPOW_BAD_INPUT.
 spherepow_outcome spherepow_verify_fraud_proof(spherepow_verifier* verifier, const char* proof,
                                                size_t proof_size, const char* options,
                                                spherepow_cancellation* cancellation, char** report);
