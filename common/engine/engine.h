@@ -26,12 +26,12 @@ struct ModelSpec {
   std::string block_hash;
   Shape shape;
   Profile profile = Profile::kGonka;
-  // If true, every norm's gain is 1, as under `sealed`. Checks of an engine set this flag, because
-  // otherwise the layers would barely affect the result.
+  // If true, every norm's gain is 1, as under `sealed`. Code that tests an engine sets this flag,
+  // because the usual `gonka` gains are so small that the layers barely affect the result.
   bool unit_gains = false;
-  // This is empty except in tests. If it is not empty, an exact engine fills the whole pool with
-  // repeats of these codes, in place of the real weights' codes. Tests use it to reach sums that no
-  // block hash would give.
+  // Only tests set these codes, in order to reach sums that no block hash would give. If there are
+  // any, an exact engine fills the whole pool with repeats of them, in place of the real weights'
+  // codes.
   std::vector<int8_t> planted_codes = {};
 
   static ModelSpec ForRound(const Round& round) {
@@ -49,14 +49,14 @@ struct ModelSpec {
   friend auto operator<=>(const ModelSpec&, const ModelSpec&) = default;
 };
 
-// A Knob is a setting that changes an engine's speed but never its results, such as a product's
-// tile size.
+// A Knob is a setting, such as a matrix product's tile size, that changes an engine's speed but
+// never its results.
 struct Knob {
   std::string name;
   std::vector<std::string> values;  // The first value is the default.
 };
 
-// None of these options changes a bit of an exact engine's results.
+// An exact engine gives the same results, whatever these options are.
 struct LoadOptions {
   // How many nonces are computed together. 0 means the smallest batch with nearly the best rate.
   int64_t batch_size = 0;
@@ -64,8 +64,8 @@ struct LoadOptions {
   int64_t memory_limit = 0;
   // The knobs' values, by name. Knobs that are not listed keep their defaults.
   std::map<std::string, std::string> knobs = {};
-  // Whether the engine may reserve memory for batches larger than the size that it chooses, if
-  // larger batches are faster. See ModelInfo::doublings.
+  // Set this flag for a long search, in which it can pay to let the batches grow. The engine may
+  // then reserve memory for batches larger than its usual size. See ModelInfo::doublings.
   bool long_search = false;
   CancelCheck cancelled = {};
 };
@@ -74,8 +74,8 @@ struct Request {
   std::string public_key;
   // There may be any number of nonces, in any order, and with repeats.
   std::span<const int64_t> nonces;
-  // The first nonces of the next request, if they are known and that request has the same public
-  // key. An engine may prepare their inputs while it computes this request.
+  // The caller may list the first nonces of its next request here, so that the engine can prepare
+  // their inputs early. The next request must have the same public key as this one.
   std::span<const int64_t> upcoming = {};
   bool want_logits = false;
   bool want_residual = false;
@@ -105,7 +105,7 @@ struct Evaluation {
 struct ModelInfo {
   int64_t batch_size = 1;    // Requests of this size, or its multiples, get nearly the best rate.
   int64_t memory_bytes = 0;  // The most memory that the model holds on the device.
-  std::string kernels;       // A description for people of the code that computes this shape.
+  std::string kernels;       // Human-readable text about the code that computes this shape.
   bool fused = false;        // Whether the products and attention run in fused kernels.
   // How many times a long search should double its batch. Each doubling raises the rate by less
   // than 1%, and doubles the wait for a result.
@@ -123,8 +123,9 @@ class Model {
 
   virtual ModelInfo info() const = 0;
 
-  // Evaluate returns one result for each nonce, in order. After Cancelled, the model can be used
-  // again. A fault of the device gives Internal, and leaves the model unfit for use.
+  // Evaluate returns one result for each nonce, in order. If Evaluate returns the status Cancelled,
+  // the model can still be used. If the device fails, Evaluate returns Internal, and the model must
+  // not be used again.
   virtual absl::StatusOr<std::vector<Evaluation>> Evaluate(const Request& request) = 0;
 
   // CheckWeights reads all weights again, and returns DataLoss if their checksum has changed since
@@ -132,18 +133,18 @@ class Model {
   virtual absl::Status CheckWeights() = 0;
 };
 
-// Speed says how fast an engine is, by orders of magnitude. It decides how much work a check may
-// give the engine.
+// Speed says roughly how fast an engine is. Code that tests an engine uses the speed to decide how
+// much work to give the engine.
 enum class Speed {
   kScalar,     // A mainnet nonce takes an hour.
   kProcessor,  // A mainnet nonce takes seconds.
-  // A mainnet nonce takes a fraction of a second. Such an engine has kernels that only large shapes
-  // use.
+  // A mainnet nonce takes a fraction of a second. Such an engine runs some of its kernels only for
+  // large shapes, so small shapes do not test all of it.
   kAccelerator,
 };
 
-// EngineTraits holds what code outside an engine's folder may know of the engine. Such code never
-// tests an engine's name.
+// EngineTraits holds what code outside an engine's folder may know of the engine. Such code decides
+// what to do from these traits, and never from the engine's name.
 struct EngineTraits {
   bool exact = true;  // Whether the engine gives the bits of docs/arithmetic.md.
   Speed speed = Speed::kProcessor;
@@ -157,8 +158,8 @@ struct EngineInfo {
   std::string hardware;  // The device's name, for people.
   EngineTraits traits = {};
   std::string defect = {};  // A fault of this machine that the engine has found and avoids.
-  // A description for people of the kernels that Prepare has chosen, or will try first. It is empty
-  // for an engine that makes no such choice.
+  // Human-readable text about the kernels that Prepare has chosen, or will try first. The text is
+  // empty for an engine that makes no such choice.
   std::string kernels = {};
 
   std::string Describe() const { return kernels.empty() ? hardware : hardware + ", " + kernels; }
@@ -172,9 +173,9 @@ class Engine {
 
   virtual EngineInfo info() const = 0;
 
-  // Prepare compiles the kernels that Load needs for these options, which can take minutes. Calling
-  // it is optional, because Load compiles them if necessary. Call Prepare first if you want to time
-  // Load without the compiling. After Prepare, info() may give more details.
+  // Prepare compiles the kernels that Load needs for these options. Compiling can take minutes.
+  // Calling Prepare is optional, because Load compiles the kernels if necessary. Call Prepare first
+  // if you want to time Load without the compiling. After Prepare, info() may give more details.
   virtual absl::Status Prepare(const LoadOptions& /*options*/) const { return absl::OkStatus(); }
 
   // TestExtremeSums is part of the self-test. It multiplies codes that give the largest possible
@@ -182,17 +183,18 @@ class Engine {
   // hardware might round such a sum must override this function.
   virtual absl::Status TestExtremeSums() const { return absl::OkStatus(); }
 
-  // CheckLoad tells quickly whether Load would refuse the model. It returns InvalidArgument for a
-  // bad spec, or one that this engine cannot compute. It returns ResourceExhausted for a model that
-  // does not fit in the device's memory or in the memory limit.
+  // CheckLoad tells quickly whether Load would refuse the model. It returns InvalidArgument if
+  // `spec` is invalid, or if this engine cannot compute such a model. It returns ResourceExhausted
+  // for a model that does not fit in the device's memory or in the memory limit.
   virtual absl::Status CheckLoad(const ModelSpec& spec, const LoadOptions& options) const = 0;
 
   // Knobs lists the settings that can be chosen for this shape on this device. Load refuses any
   // other name or value.
   virtual std::vector<Knob> Knobs(const ModelSpec& /*spec*/) const { return {}; }
 
-  // Load generates the weights afresh, and returns the model. It fails as CheckLoad does, and also
-  // with ResourceExhausted if the memory is in use just now.
+  // Load generates the weights afresh, and returns the model. Load can return any of CheckLoad's
+  // errors. It also returns ResourceExhausted if too little of the device's memory is free just
+  // now.
   virtual absl::StatusOr<std::unique_ptr<Model>> Load(const ModelSpec& spec,
                                                       const LoadOptions& options) const = 0;
 };

@@ -14,8 +14,8 @@ namespace spherepow {
 
 struct EngineChoice {
   std::string name;  // An empty name means the fastest exact engine that the device can run.
-  // The devices, as ParseDevices reads them. An empty string means each GPU that is used by default
-  // (see DefaultDevices) and that the engine can use. If there is no such GPU, it means the CPU.
+  // The devices, as ParseDevices reads them. An empty string chooses every GPU in DefaultDevices
+  // that the engine can use. If there is no such GPU, the CPU is chosen.
   std::string device;
   // How many threads an engine uses on the CPU. 0 means one for each core that the process may use.
   int threads = 0;
@@ -30,8 +30,9 @@ struct EngineKind {
   // on the host, where 0 means one for each usable core. An error says why the engine cannot run on
   // that device.
   std::function<absl::StatusOr<std::shared_ptr<Engine>>(const DeviceId& device, int threads)> make;
-  // Engines are listed fastest first. `is_outrun` returns true for a device on which this engine is
-  // an exception, and is slower than the engines listed after it. The pointer may be null.
+  // EngineKinds lists the engines fastest first, but that order can be wrong for some devices.
+  // `is_outrun` returns true if, on `device`, this engine is slower than the engines listed after
+  // it. A null pointer means that the order always holds for this engine.
   bool (*is_outrun)(const DeviceId& device) = nullptr;
 };
 
@@ -40,19 +41,19 @@ struct EngineKind {
 std::vector<EngineInfo> ListEngines(const std::vector<DeviceId>& devices = DefaultDevices());
 
 // MakeEngines makes one engine for each chosen device. If a named engine or device is unknown or
-// cannot run here, it returns InvalidArgument and says why. It never falls back to another engine
-// or device.
+// cannot be used here, MakeEngines returns InvalidArgument and says why. It never falls back to
+// another engine or device.
 absl::StatusOr<std::vector<std::shared_ptr<Engine>>> MakeEngines(const EngineChoice& choice);
 
 // EngineKinds lists all the engines of this build, fastest first.
 std::vector<EngineKind> EngineKinds();
 
-// MakeEngine makes the engine on the first chosen device.
+// MakeEngine is like MakeEngines, but makes an engine only for the first chosen device.
 absl::StatusOr<std::shared_ptr<Engine>> MakeEngine(const EngineChoice& choice);
 
 // MakeSecondOpinion makes an engine with which to check the engine `first`. It picks the fastest
-// exact engine on `device`, other than `first`. If `device` has no such engine, it looks on the
-// CPU. If that fails too, it returns null.
+// exact engine on `device`, other than `first`. If `device` has no such engine, the function picks
+// one on the CPU. If the CPU has none either, the result is null.
 std::shared_ptr<Engine> MakeSecondOpinion(const EngineInfo& first, const DeviceId& device,
                                           int threads);
 

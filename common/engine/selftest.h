@@ -1,5 +1,5 @@
-// The self-test compares an engine with known answers that are compiled in. It shows whether the
-// engine computes the right bits on this machine.
+// The self-test compares an engine with known answers that are compiled in. The test shows whether
+// the engine computes the right bits on this machine.
 #pragma once
 
 #include "absl/status/status.h"
@@ -15,11 +15,12 @@ enum class SelfTestDepth {
 };
 
 // SelfTest returns OK if the engine passes. An exact engine must give the known bits in both
-// profiles. An inexact one must come near the known `gonka` distances. The last step is
-// Engine::TestExtremeSums.
+// profiles. An inexact engine must come near the known `gonka` distances. As its last step,
+// SelfTest calls Engine::TestExtremeSums.
 //
-// A wrong answer is DataLoss, which names the engine, the device and what differs. Any other error
-// means that the engine failed to finish. The function is thread-safe.
+// If an answer is wrong, SelfTest returns DataLoss. The message names the engine, the device and
+// what differs. Any other error means that the engine failed to finish. The function is
+// thread-safe.
 absl::Status SelfTest(const Engine& engine, SelfTestDepth depth = SelfTestDepth::kQuick);
 
 }  // namespace spherepow

@@ -1,4 +1,5 @@
-// The intermediate values that every exact engine can show, in one layout (spec §7).
+// The stages of a forward pass (spec §7). Every exact engine can show its intermediate values at
+// each stage, and all engines show them in the same layout.
 #pragma once
 
 #include <cstddef>

@@ -27,22 +27,22 @@ struct Trace {
   double distance = 0;
 };
 
-// TraceOutline lists the layers and stages of a whole trace, in order, with neither digests nor
-// values.
+// TraceOutline returns the records that a whole trace has, in order. Only their `layer` and `stage`
+// are filled in.
 std::vector<StageRecord> TraceOutline(const Shape& shape);
 
 int64_t StageColumns(Stage stage, const Shape& shape);
 int64_t StageBytes(Stage stage, const Shape& shape);
 
-// RecordTrace traces one nonce on `model`, whose shape must be `shape`. It returns Internal if the
-// model's stages, or their sizes, are not the ones expected for `shape`.
+// RecordTrace traces one nonce on `model`, whose shape must be `shape`. The function returns
+// Internal if the model's stages, or their sizes, are not the ones expected for `shape`.
 absl::StatusOr<Trace> RecordTrace(Model& model, const Shape& shape, const std::string& public_key,
                                   int64_t nonce, bool keep_values);
 
 // A ValueDifference describes how one stage differs between two traces. `index`, `row`, `column`,
 // `ours` and `theirs` are about the first value whose bits differ.
 struct ValueDifference {
-  int64_t index = 0;  // The index is row · columns + column.
+  int64_t index = 0;  // The value's index in the stage, counted row by row.
   int64_t row = 0;
   int64_t column = 0;
   std::string ours;

@@ -12,13 +12,15 @@
 namespace spherepow::gpu {
 
 // A layer works through a batch in slices of a few nonces. The residual stream's buffer holds the
-// whole batch, but the other activations' buffers hold only one slice. A layer's weights are staged
-// once for all slices, which means copied from the pool into an aligned buffer.
+// whole batch, but the other activations' buffers hold only one slice. To stage weights is to copy
+// them from the pool into an aligned buffer. A layer's weights are staged once, and then serve all
+// slices.
 //
-// Each of a layer's four products has a buffer for its staged weights. The longest product, the one
-// with w1 and w3, also stages the weights of the next four products. One of those four is the next
-// layer's product with w1 and w3. So an engine that stages while it multiplies needs two buffers
-// for w1 and w3. The last layer stages the first layer's weights for the next batch.
+// Each of a layer's four matrix products has a buffer for its staged weights. The product with the
+// weight matrices w1 and w3 takes the longest, and it also stages the weights of the next four
+// products. Those weights include the next layer's w1 and w3. So an engine that stages while it
+// multiplies needs two buffers for w1 and w3: one to read, and one to fill. The last layer stages
+// the first layer's weights for the next batch.
 class Layers {
  public:
   // The constructor takes the buffers for `batch` nonces from `arena`. `weights` and `products`
@@ -60,7 +62,7 @@ class Layers {
   const int64_t slice_nonces_;
   std::array<CodeMatrix, kProductKinds> staged_{};
   CodeMatrix other_hidden_weights_{};
-  // This is false at first, and after a Run that failed half way.
+  // This flag is false before the first Run, and after a Run that failed part of the way through.
   bool first_layer_staged_ = false;
   HalfRows residual_{};
   HalfRows qkv_{};

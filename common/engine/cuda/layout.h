@@ -36,15 +36,16 @@ struct HalfRows {
   int64_t stride;
 
   SP_HOST_DEVICE Half* Row(int64_t row) const { return data + row * stride; }
-  // LastOfEvery returns a view of the last of every `count` rows.
+  // LastOfEvery takes the rows in groups of `count`, and returns a view of each group's last row.
   HalfRows LastOfEvery(int64_t count) const { return {Row(count - 1), stride * count}; }
 };
 
 enum class CodeOrder {
   kRowMajor,  // Row-major int8, as cuBLASLt reads it.
   // The matrix is stored in blocks of 128 columns. Within a block, each row's 16-byte pieces are
-  // permuted (swizzled) into the order that wgmma expects in shared memory. So neighbouring rows of
-  // one block, called a tile, are contiguous, and one bulk copy loads them.
+  // permuted (swizzled) into the order that the matrix instruction wgmma expects in shared memory.
+  // A tile is a range of neighbouring rows within one block. A tile is contiguous in memory, so one
+  // bulk copy loads it.
   kTiled,
   kHalves,  // Row-major, with each code held as a float16.
 };
@@ -60,7 +61,8 @@ struct CodeMatrix {
   // the kernels that copy weights do not.
   int32_t* squares = nullptr;
 
-  // A kernel may read this many rows past the last row, but never uses what it reads there.
+  // A kernel may read up to this many rows beyond the end of the matrix, but never uses what it
+  // reads there.
   static constexpr int kOverhangRows = 512;
 
   static int64_t Bytes(int64_t rows, int width, CodeOrder order) {
@@ -77,7 +79,7 @@ struct CodeMatrix {
   SP_HOST_DEVICE bool tiled() const { return swizzle_mask != 0; }
   SP_HOST_DEVICE bool holds_halves() const { return squares != nullptr; }
 
-  // HalfAt returns where a code lies in a matrix of halves.
+  // HalfAt returns where a code lies in a matrix with the order kHalves.
   SP_HOST_DEVICE Half* HalfAt(int row, int column) const {
     return reinterpret_cast<Half*>(data) + int64_t{row} * row_stride + column;
   }

@@ -19,14 +19,14 @@ class Probe {
   Probe(const Request& request, const Sizes& sizes, cudaStream_t stream)
       : request_(request), sizes_(sizes), stream_(stream) {}
 
-  // Mark assigns the time of the work queued since the previous mark to the name `kernel`. The
-  // first mark only starts the timing.
+  // Mark times the work that was queued since the previous mark, and records the time under the
+  // name `kernel`. The first mark only starts the timing.
   absl::Status Mark(const char* kernel);
   // AddTimes waits for the last mark, and adds the times to the request's kernel_times.
   absl::Status AddTimes();
 
-  // Each of these three functions waits for the stream, and then shows the first nonce's values at
-  // one stage to the request's observer.
+  // Each of these three functions waits for the stream, and then calls the request's observer with
+  // the first nonce's values at one stage.
   absl::Status Show(int64_t layer, Stage stage, const HalfRows& values) const;
   absl::Status Show(int64_t layer, Stage stage, const CodeMatrix& codes) const;
   absl::Status ShowLogits(int64_t layer, const float* logits) const;

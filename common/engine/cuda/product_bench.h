@@ -16,8 +16,8 @@ namespace spherepow {
 struct ProductRates {
   double ours = 0;    // Our kernel's rate includes the epilogue.
   double cublas = 0;  // The rate of cuBLASLt's best algorithm, for the int32 sums alone.
-  // The rate of CUTLASS's best kernel that uses the same instruction as ours, with int8 results. It
-  // is 0 in a build without CUTLASS.
+  // The best rate among the CUTLASS kernels that use the same matrix instruction as our kernel.
+  // Those kernels write int8 results. The rate is 0 in a build without CUTLASS.
   double cutlass = 0;
 };
 
@@ -26,7 +26,7 @@ struct ProductComparison {
   int rows = 0;
   int columns = 0;
   int depth = 0;
-  int algorithms = 0;  // How many of cuBLASLt's algorithms were tried, of the 100 asked for.
+  int algorithms = 0;  // How many of cuBLASLt's algorithms were tried. This is at most 100.
   // These rates are for calls without pauses, which drive the GPU to its power limit.
   ProductRates offline;
   // These rates are for calls with random pauses between them. The pauses are not counted.
@@ -34,10 +34,10 @@ struct ProductComparison {
 };
 
 // CompareProducts times a layer's four products for a batch of `batch` nonces, on random codes. It
-// first checks that all contenders give the same results. Each contender is timed both without
-// pauses and with pauses. One timing lasts `seconds` for the two feed-forward products, and a tenth
-// of that for the other two. The engine must have the trait compares_products, and the shape must
-// be valid.
+// first checks that our kernel and the libraries give the same results. Each of them is then timed
+// both without pauses and with pauses. One timing lasts `seconds` for the two feed-forward
+// products, and a tenth of that for the other two. The engine must have the trait
+// compares_products, and the shape must be valid.
 absl::StatusOr<std::vector<ProductComparison>> CompareProducts(const EngineInfo& engine,
                                                                const Shape& shape, int64_t batch,
                                                                double seconds);

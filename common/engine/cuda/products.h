@@ -26,8 +26,8 @@ class Products {
 
   virtual std::string Describe() const = 0;
   virtual CodeOrder order() const = 0;
-  // PreferredRows returns the fewest rows (positions) with which a product nearly reaches its best
-  // rate.
+  // PreferredRows returns how many rows a product needs to come near its best rate. There is one
+  // row for each position of each nonce.
   virtual int64_t PreferredRows() const = 0;
   // SliceNonces returns how many of a batch's nonces one product takes.
   int64_t SliceNonces(int64_t seq_len, int64_t batch) const {
@@ -38,11 +38,11 @@ class Products {
   // The values must be among those that Knobs offers.
   virtual void SetKnobs(const std::map<std::string, std::string>& /*values*/) {}
 
-  // Allocate takes the memory that products of up to `rows` rows need.
+  // Allocate takes enough memory from `arena` for products of up to `rows` rows.
   virtual void Allocate(Arena& arena, int64_t rows) = 0;
 
-  // Stage queues the jobs in `staging`, without a product. To stage weights is to copy them from
-  // the pool into an aligned buffer.
+  // Stage queues the jobs in `staging`, which copy weights from the pool into aligned buffers. Such
+  // copying is called staging.
   virtual absl::Status Stage(const Staging& staging, cudaStream_t stream) {
     return CudaStatus(StageWeights(staging, stream), "staging the weights");
   }

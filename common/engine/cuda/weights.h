@@ -1,5 +1,5 @@
 // The constant data of a model, which is generated and held on the GPU (spec §4). The block hash
-// and the shape decide all of it.
+// and the shape decide all of this data.
 #pragma once
 
 #include <cstdint>
@@ -15,7 +15,7 @@
 
 namespace spherepow::gpu {
 
-// Gains have padded_dim values. Matrices are dense and row-major, and may start at any byte.
+// Gains have padded_dim values. Matrices are row-major, have no padding, and may start at any byte.
 struct LayerWeights {
   const Half* attention_gain;
   const Half* ffn_gain;
@@ -60,15 +60,15 @@ class Weights {
   Sizes sizes_;
   Arena arena_;
   ModelTensors tensors_;
-  // This buffer holds the pool's codes. After them comes a full copy of each matrix that is larger
-  // than the pool.
+  // This buffer begins with the pool's codes. A matrix that is larger than the pool repeats those
+  // codes. Each such matrix is written out in full, later in this buffer.
   int8_t* codes_ = nullptr;
   HalfRows gains_{};
   float* output_ = nullptr;  // The output head, arranged for ComputeLogits.
   Pair* rotation_ = nullptr;
   double* target_ = nullptr;
   ZigguratTables* tables_ = nullptr;
-  uint64_t* sum_ = nullptr;  // Where Checksum puts its result. The checksum leaves this word out.
+  uint64_t* sum_ = nullptr;  // Checksum writes its result here, and does not sum this word.
   std::vector<LayerWeights> layers_;
   uint64_t checksum_ = 0;
 };

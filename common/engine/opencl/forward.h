@@ -33,10 +33,10 @@ struct Workspace {
   // `codes` and `hidden` hold codes in panels, which are groups of rows (layout.h). `scales` holds
   // each row's scales.
   Buffer codes, hidden, scales;
-  // This buffer holds a copy of the weight matrix in use, or of as many of its rows as fit. The
-  // copy is laid out in panels or slabs (layout.h). The copy is needed because matrices start
-  // anywhere in the pool. Copying a matrix costs about as much as multiplying a hundred rows by
-  // that matrix.
+  // A weight matrix may start at any byte of the pool, so a product reads an aligned copy, which is
+  // in this buffer. A matrix that does not fit is copied some rows at a time. The copy is laid out
+  // in panels or slabs (layout.h). Copying a matrix costs about as much as multiplying a hundred
+  // rows by that matrix.
   Buffer staged;
   // These buffers are for kernels/attention.cl.
   Buffer queries, keys_and_values, largests;
@@ -64,7 +64,8 @@ class Forward {
   absl::Status Run();
 
  private:
-  // Rows selects rows of a float16 buffer. Row r starts at index `offset + r * stride`.
+  // Rows selects rows of a float16 buffer. Row number r, counted from 0, starts at index
+  // `offset + r * stride`.
   struct Rows {
     int64_t count;
     int64_t offset;
@@ -82,8 +83,10 @@ class Forward {
   void CodeRows(const Buffer& values, const Rows& rows, int64_t gain);
   void Attend();
   void ComputeLogits();
-  // Multiply queues one product. `matrices` usually has one matrix. With the epilogue kHidden it
-  // has two, and `rows.stride` then counts words of four codes.
+  // Multiply queues one matrix product. `rows` says where in `results` the product's rows go.
+  // Usually `matrices` holds one weight matrix, and the results are float16 values. If `epilogue`
+  // is kHidden, `matrices` holds w1 and w3, and the results are codes. In that case, `rows.stride`
+  // is measured in 32-bit words, which hold four codes each.
   void Multiply(const char* label, std::initializer_list<Tensor> matrices, Epilogue epilogue,
                 const Buffer& results, const Rows& rows);
   void StageMatrix(const Tensor& matrix, int64_t first_row, int64_t count, int64_t first_panel,

@@ -29,9 +29,9 @@ class HostSteps {
   // The spec and the workers must outlive this object.
   HostSteps(const ModelSpec& spec, int64_t batch, cpu::Workers& workers);
 
-  // MakeInputs generates an input for each nonce, and stores them in order from index 0 of
-  // inputs(). `nonces` must fit in one batch. An input is not generated again if an earlier call
-  // left it at the same index.
+  // MakeInputs generates an input for each nonce, and stores the inputs in order in the array that
+  // inputs() returns. `nonces` must fit in one batch. If an earlier call left the right input in
+  // the right place, that input is not generated again.
   absl::Status MakeInputs(const Request& request, std::span<const int64_t> nonces);
   std::span<const Half> inputs() const { return inputs_; }
 
@@ -44,7 +44,7 @@ class HostSteps {
   const int64_t input_size_;
   cpu::Workers& workers_;
   std::vector<Half> inputs_;
-  // The key and the nonces whose inputs are in inputs_.
+  // The public key and the nonces whose inputs are in inputs_.
   std::string public_key_;
   std::vector<std::optional<int64_t>> nonces_;
 };

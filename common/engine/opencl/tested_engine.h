@@ -1,5 +1,5 @@
-// An OpenCL engine that uses its kernels only after they have passed the self-test on the user's
-// device, as built by that device's compiler.
+// An OpenCL engine that tests its kernels before it uses them. The kernels are compiled for the
+// user's device, and must pass the self-test there.
 #pragma once
 
 #include <functional>
@@ -17,7 +17,7 @@ namespace spherepow::opencl {
 // MakeTestedEngine makes such an engine. `dots` names ways to multiply codes (see kDots in
 // variants.h). The engine uses the first way whose kernels build and pass `self_test`. The engine
 // does nothing on the device before its first Prepare or Load. If the device cannot run the engine,
-// the error is InvalidArgument and gives the reason. `threads` must be at least 1.
+// MakeTestedEngine returns InvalidArgument and gives the reason. `threads` must be at least 1.
 absl::StatusOr<std::shared_ptr<Engine>> MakeTestedEngine(
     const DeviceId& id, const Device& device, const std::vector<std::string>& dots, int threads,
     std::function<absl::Status(const Engine&)> self_test = [](const Engine& engine) {

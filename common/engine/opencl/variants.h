@@ -13,8 +13,8 @@
 namespace spherepow::opencl {
 
 // The ways to multiply codes, in the order in which they are tried. The first two are matrix
-// instructions (kernels/matrix_units.cl), and the others are dot products of four codes with four
-// codes (kernels/dot.cl).
+// instructions (kernels/matrix_units.cl). The others compute the dot product of two vectors of four
+// codes each (kernels/dot.cl).
 inline constexpr std::array<const char*, 6> kDots = {"mfma", "mma",     "amd",
                                                      "dp4a", "khronos", "plain"};
 
@@ -46,9 +46,9 @@ struct Tile {
 };
 
 struct Variant {
-  std::string dot;  // The name of a four-way dot product.
+  std::string dot;  // The entry of kDots that is used for dot products.
   Tile tile;
-  // Tests can put OpenCL C 3.0 source here, which stands in for the tile's matrix instruction.
+  // Tests can put OpenCL C 3.0 source here, to emulate the tile's matrix instruction.
   std::string emulation = {};
 
   // The name is one of kDots.
@@ -61,16 +61,17 @@ struct Variant {
 // "plain".
 std::vector<std::string> DotsFor(const Device& device);
 
-// VariantsFor returns a variant of `dot` for each tile that fits the device's limits, with the
-// default first. `dot` is one of kDots. The list is empty if no tile fits.
+// VariantsFor returns the variants that multiply with `dot`, which is one of kDots. There is one
+// variant for each tile that fits the device's limits, and the default variant comes first. The
+// list is empty if no tile fits.
 std::vector<Variant> VariantsFor(const Device& device, const std::string& dot);
 
-// GroupSize returns the number of work-items in a work-group, for every kernel but the product. At
-// least one tile must fit the device.
+// GroupSize returns the number of work-items in a work-group, for every kernel but the product.
+// Call GroupSize only for a device that at least one Tile fits.
 int64_t GroupSize(const Device& device);
 
-// LanguageFor returns the version of OpenCL C to compile as. Compilers declare Khronos' dot
-// products only in versions later than 1.2.
+// LanguageFor returns the version of OpenCL C that the kernels need for `dot`. The "khronos" dot
+// product is available only in versions later than 1.2.
 inline const char* LanguageFor(const std::string& dot) {
   return dot == "khronos" ? "CL3.0" : "CL1.2";
 }

@@ -1,6 +1,6 @@
-// The constant data that a model holds on its device: the pool as codes, the gains, the output head
-// and the rotation (spec §4). The host generates them, since their random numbers are computed in
-// float64.
+// The constant data that a model holds on its device: the pool's codes, the gains, the output head
+// and the rotation (spec §4). The host generates this data, since the random numbers are computed
+// in float64.
 #pragma once
 
 #include <cstdint>
@@ -42,7 +42,8 @@ class Weights {
   // The parts of the pool's codes. Each part's buffer ends with one spare 32-bit word, because a
   // kernel may read a word past the last code.
   const std::vector<Part>& pool() const { return pool_; }
-  // The parts of the output head's rows, laid out as the kernel Logits reads them.
+  // The parts of the output head's rows, laid out in the order in which the `Logits` kernel reads
+  // them.
   const std::vector<Part>& head() const { return head_; }
   // The gains are rows of `dim` values. The final norm's row comes first, and then two rows for
   // each layer.

@@ -1,5 +1,5 @@
-// The steps of the forward pass as plain loops, written to be read against spec §5 and §6.1.
-// Matrices are row-major, with a row for each position.
+// The steps of the forward pass as plain loops, written so that they are easy to compare with spec
+// §5 and §6.1. Matrices are row-major, with a row for each position.
 #pragma once
 
 #include <cstdint>
@@ -20,9 +20,9 @@ struct CodedRows {
   std::vector<float> product_scales;
 };
 
-// Multiply returns the exact products of each row of `codes` with each row of `weights` (spec §5).
-// All rows are `width` long. The result has a row for each row of `codes`, and a column for each
-// row of `weights`.
+// Multiply returns the exact dot product of each row of `codes` with each row of `weights` (spec
+// §5). All rows are `width` long. The result has a row for each row of `codes`, and a column for
+// each row of `weights`.
 std::vector<int32_t> Multiply(std::span<const int8_t> codes, std::span<const int8_t> weights,
                               int64_t width);
 
@@ -41,7 +41,7 @@ std::vector<Half> Attend(std::span<const Half> qkv, std::span<const Pair> rotati
 // QuantiseRows turns each row into codes, without a norm (spec §5.4).
 CodedRows QuantiseRows(std::span<const Half> values, int64_t width);
 
-// AddProducts adds the products of `x` and `weights` to `residual` (spec §5.4, §5.6).
+// AddProducts multiplies `x` by `weights`, and adds the result to `residual` (spec §5.4, §5.6).
 void AddProducts(const CodedRows& x, std::span<const int8_t> weights, std::span<Half> residual);
 
 // Hidden computes the hidden activation's codes (spec §5.5).

@@ -7,8 +7,8 @@
 
 namespace spherepow::torch_plugin {
 
-// The library exports one symbol, an `Api`, under this name. Change the name whenever the interface
-// changes.
+// The library exports only one symbol, which has this name. The symbol is an `Api` (see below).
+// Change the name whenever the interface changes.
 inline constexpr char kApiSymbol[] = "spherepow_torch_api_v1";
 
 // A device is given as a GPU's ordinal, or as kCpu.
@@ -38,7 +38,7 @@ struct Description {
   bool use_scaled_rope;
   int64_t dim, n_layers, n_heads, n_kv_heads, hidden_dim, vocab_size, seq_len;
   double norm_eps, rope_theta;
-  const uint16_t* values;  // The values are float16. The plugin copies them, and `layers` too.
+  const uint16_t* values;  // The float16 weights. `load` copies this array and `layers`.
   int64_t value_count;     // The count is a multiple of 4.
   const LayerStarts* layers;
   int64_t norm, output;
@@ -53,8 +53,8 @@ struct Batch {
   const void* context;
 };
 
-// The steps of the forward pass. kWo and kW2 give only their matrix product, and do not add it to
-// the residual stream.
+// The steps of the forward pass. The steps kWo and kW2 each return a matrix product, without adding
+// it to the residual stream.
 enum class Step : int32_t {
   kAttentionNorm,
   kQkv,

@@ -1,6 +1,7 @@
-// The `torch` engine is not exact. It is an independent check of the other engines, and the
-// baseline in benchmarks. Its libtorch code is a plugin that is opened on first use, so programs
-// start fast and run without libtorch.
+// The `torch` engine runs the model with libtorch. The engine is not exact. It serves as an
+// independent check of the other engines, and as the baseline in benchmarks. Its libtorch code is a
+// plugin that is opened on first use, so programs start fast, and can run where libtorch is not
+// installed.
 #pragma once
 
 #include <memory>
@@ -29,14 +30,14 @@ class TorchModel : public BatchedModel {
  public:
   using BatchedModel::BatchedModel;
 
-  // RunStep computes one step from the caller's input, so that tests can compare other engines'
-  // steps with it.
+  // RunStep computes one step from the caller's input, so that tests can compare the result with
+  // another engine's result for that step.
   virtual absl::Status RunStep(int64_t layer, torch_plugin::Step step,
                                const torch_plugin::StepRows& rows) = 0;
 };
 
-// MakeTorchEngine returns InvalidArgument, and says why, if there is no plugin or its libtorch
-// cannot use the device.
+// MakeTorchEngine returns InvalidArgument, and says why, if the plugin is missing or cannot use the
+// device.
 absl::StatusOr<std::shared_ptr<Engine>> MakeTorchEngine(const TorchOptions& options);
 
 }  // namespace spherepow

@@ -1,9 +1,10 @@
 // How the attention kernels read a head, quantise its keys and values, and write its results.
 //
-// A warp multiplies with an instruction whose result has 16 rows and 8 columns, each a sum of 32
-// terms. The warp's threads form eight groups of four. In this file, g (0 to 7) is a thread's
-// group, and q (0 to 3) is its place in the group. A thread holds eight bytes of row g of each
-// operand. Of the result, it holds columns 2q and 2q + 1 in rows g and g + 8.
+// A warp multiplies matrices with one instruction, whose result has 16 rows and 8 columns. Each
+// entry of the result is a sum of 32 terms. The warp's threads form eight groups of four. In this
+// file, g (0 to 7) is a thread's group, and q (0 to 3) is its place in the group. A thread holds
+// eight bytes of row g of each operand, and also of row g + 8 of the first operand. Of the result,
+// the thread holds columns 2q and 2q + 1 in rows g and g + 8.
 //
 // Keys are taken in blocks of 32, and a head's dimensions in slices of 32. The order of a sum's
 // terms does not matter, so we may choose which dimensions and keys each thread holds. A thread
@@ -20,7 +21,7 @@ inline constexpr int kBlock = kAttentionBlock;
 __device__ __forceinline__ int ThreadG() { return threadIdx.x % kWarpSize / 4; }
 __device__ __forceinline__ int ThreadQ() { return threadIdx.x % 4; }
 
-// OverRow combines the values of the four threads that share a row.
+// OverRow combines `value` across the four threads that share a row.
 template <typename T, typename Combine>
 __device__ __forceinline__ T OverRow(T value, Combine combine) {
   value = combine(value, __shfl_xor_sync(kWholeWarp, value, 1));
@@ -36,7 +37,7 @@ __device__ __forceinline__ int RowSum(int value) {
   return OverRow(value, [](int a, int b) { return a + b; });
 }
 
-// The largest magnitudes in a head's rotated keys and in its values.
+// The largest magnitude in a head's rotated keys, and the largest in the head's value vectors.
 struct Magnitudes {
   float key = 0;
   __half2 values{};
@@ -53,9 +54,9 @@ struct Magnitudes {
   }
 };
 
-// A Head reads one query head of one nonce, with its keys and values. Reads past the head's edges
-// give zeros. kVector is the number of float16 values that are moved at once: 8, 4 or 2. head_dim
-// must be a multiple of kVector.
+// A Head reads one query head of one nonce, with the keys and values that the head uses. Reads past
+// the last position or the last dimension give zeros. kVector says how many float16 numbers one
+// load or store moves: 8, 4 or 2. head_dim must be a multiple of kVector.
 template <int kVector>
 class Head {
  public:
@@ -140,9 +141,9 @@ class Head {
   const float4* rotation_;
 };
 
-// An Operand holds the codes of one slice of one block, laid out as the second operand of four
-// products. at[0] holds each thread's eight bytes for product 0 and then for product 1. at[1] does
-// the same for products 2 and 3.
+// An Operand holds the codes of one slice of one block, laid out as the second operands of four
+// products. Each product is one multiply instruction. at[0] holds each thread's eight bytes for
+// product 0 and then for product 1. at[1] does the same for products 2 and 3.
 struct Operand {
   uint4 at[2][kWarpSize];
 
@@ -154,8 +155,9 @@ struct Operand {
 static_assert(sizeof(Operand) == kBlock * kBlock);
 
 // A Piece is a thread's part of one slice of one block: four rotated keys, and their four value
-// vectors in float16. The keys are chosen to suit the later product of the softmax weights with the
-// values. In that product, the four keys' weights lie together in 4-byte word number g of a row.
+// vectors in float16. Later, each query's softmax weights are multiplied with the value vectors. A
+// query's weights for a block fill eight 4-byte words. The threads of group g take the four keys
+// whose weights are in word number g.
 class Piece {
  public:
   template <int kVector>
@@ -186,8 +188,8 @@ class Piece {
       const uint2 high = QuantiseRun(keys_[i + 2], key_inverse);
       keys.at[g % 2][4 * KeyRow(i) + q] = {low.x, low.y, high.x, high.y};
     }
-    // The values are stored transposed. The row for each of this thread's eight dimensions is
-    // chosen so that the product's result for that dimension lands in a thread with the same q.
+    // The value vectors are stored transposed, with a row for each dimension. The rows are ordered
+    // so that each thread later receives the results for the eight dimensions of its own run.
 #pragma unroll
     for (int d = 0; d < kRun; ++d) {
       reinterpret_cast<uint32_t*>(&values.Bytes(d / 2, 2 * q + d % 2, g / 2))[g % 2] =
@@ -197,7 +199,7 @@ class Piece {
   }
 
  private:
-  // The thread's key i is row KeyRow(i) of product KeyProduct(i).
+  // The thread's key number i (0 to 3) is row KeyRow(i) of product KeyProduct(i).
   static __device__ int KeyProduct(int i) { return ThreadG() % 2 * 2 + i / 2; }
   static __device__ int KeyRow(int i) { return ThreadG() / 2 * 2 + i % 2; }
 

@@ -1,6 +1,6 @@
 // A warp's work on a tile of 16 queries. The warp goes over the keys twice. The first pass finds
 // each query's highest score. The second computes the softmax weights, and the weighted sum of the
-// values.
+// value vectors.
 //
 // A warp's threads form eight groups of four. In this file, g (0 to 7) is a thread's group, and q
 // (0 to 3) is its place in the group. A thread works on rows g and g + 8 of the tile, where each
@@ -18,11 +18,12 @@ inline constexpr int kTileRows = 16;
 using Fragment = int[4];
 
 // BlockSums holds a thread's sums for a block of 32 columns, with one Fragment for every eight
-// columns. Of its eight columns, a Fragment has columns 2q and 2q + 1: first for row g, and then
-// for row g + 8.
+// columns. A Fragment holds four sums. The first two are those of row g, in columns 2q and 2q + 1
+// of the eight. The other two are those of row g + 8, in the same columns.
 using BlockSums = Fragment[4];
 
-// Rows is a thread's part of a first operand: eight bytes of row g, and of row g + 8.
+// Rows is a thread's part of a product's first operand: eight bytes of row g, and eight of row
+// g + 8.
 using Rows = uint4;
 
 __device__ __forceinline__ Rows MakeRows(uint2 top, uint2 bottom) {
@@ -87,12 +88,13 @@ struct QueryScales {
   }
 };
 
-// `add_scores(block, sums)` multiplies the tile's queries with a block of keys, and adds the
+// A Tile computes attention for 16 queries. The caller supplies the function
+// `add_scores(block, sums)`, which multiplies the tile's queries with a block of keys, and adds the
 // resulting scores to `sums`.
 template <typename AddScores>
 class Tile {
  public:
-  // The constructor finds each row's best score. `score_scales` are those of rows g and g + 8.
+  // The constructor finds each row's highest score. `score_scales` is QueryScales::scores.
   __device__ Tile(int tile, const float (&score_scales)[2], AddScores add_scores)
       : add_scores_(add_scores),
         top_(tile * kTileRows + ThreadG()),
@@ -106,8 +108,8 @@ class Tile {
     start_[1] = -RowBest(best[1]);
   }
 
-  // Attend writes the results for kSlices slices from `first_slice` on. `values` is an array
-  // [blocks, slices].
+  // Attend writes the results for kSlices slices from `first_slice` on. `values` holds the codes of
+  // the value vectors, as an array [blocks, slices].
   template <int kSlices, int kVector>
   __device__ void Attend(const Head<kVector>& head, const Operand* values, int slices,
                          int first_slice, float largest_value) const {
@@ -187,8 +189,9 @@ class Tile {
 
   const AddScores add_scores_;
   const int top_;       // Row g's position.
-  const int diagonal_;  // The last block with a visible key.
-  // Row g's last visible key in that block, counted from this thread's first key.
+  const int diagonal_;  // The last block of keys that the tile's queries can see.
+  // The last key that row g can see in the block diagonal_, counted from this thread's first key in
+  // that block. A query sees only the keys at or before its own position.
   const int last_key_;
   const float score_scales_[2];
   int start_[2] = {};  // The value that each row's scores start from.

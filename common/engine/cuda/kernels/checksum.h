@@ -1,4 +1,4 @@
-// A checksum of device memory, which is as fast as reading that memory.
+// A checksum of device memory. Computing the checksum takes no longer than reading the memory.
 #pragma once
 
 #include <cuda_runtime_api.h>

@@ -18,7 +18,8 @@ struct DistanceArguments {
   const float* logits;   // [nonces, vocab_size]
   const Pcg64* streams;  // The random generators for the nonces' permutations.
   const double* target;  // [vocab_size]
-  // Room for [nonces, vocab_size]. It is null if the permutation fits in shared memory.
+  // Room for the permutations, [nonces, vocab_size]. The pointer is null if a permutation fits in
+  // shared memory.
   uint32_t* places;
   double* distances;  // [nonces]
 };

@@ -1,10 +1,11 @@
-// The epilogues, which turn a product's integer sums into its results. All CUDA engines use them.
+// The epilogues, which turn a matrix product's integer sums into the product's results. All CUDA
+// engines use them.
 //
 // An epilogue's Apply finishes one thread's part of a row. A row is cut into column groups of 32
-// columns, and each group into four runs of eight. The thread works on several adjacent groups,
-// starting at the column RowPart::column. kGroups says how many. In each of these groups the thread
-// handles one run, which RowPart::quarter (0 to 3) selects. sum(group, i) returns sum number i (0
-// to 7) of that run. Groups past the product's last column are left out.
+// columns, and each group into four runs of eight. The thread works on kGroups adjacent groups,
+// starting at the column RowPart::column. In each of these groups the thread handles one run, whose
+// number (0 to 3) is RowPart::quarter. Apply's caller supplies the function sum(group, i), which
+// returns sum number i (0 to 7) of that run. Groups past the product's last column are left out.
 #pragma once
 
 #include "common/engine/cuda/device_math.cuh"
@@ -49,7 +50,8 @@ struct QkvEpilogue {
   }
 };
 
-// kScale is the member of a row's scales that belongs to this product.
+// A ResidualEpilogue scales the sums, and adds them to the residual stream. kScale says which of
+// the row's scales to use.
 template <float FeedForwardScales::* kScale>
 struct ResidualEpilogue {
   static constexpr int kGroupsAtOnce = 1;
@@ -80,8 +82,8 @@ using DownEpilogue = ResidualEpilogue<&FeedForwardScales::output>;
 struct HiddenEpilogue {
   static constexpr int kGroupsAtOnce = 2;
 
-  // Values returns the hidden values, ready for PackRunCodes. It takes w1's sums from `group`, and
-  // w3's from the next group.
+  // Values returns one run of the hidden activation, ready for PackRunCodes. The sums for the
+  // weight matrix w1 are in `group`, and those for w3 are in the next group.
   template <typename Sum>
   static __device__ __forceinline__ Run Values(const RowPart& part, int group, Sum sum) {
     Run run;
@@ -94,7 +96,7 @@ struct HiddenEpilogue {
     return run;
   }
 
-  // Column returns the column of the hidden activation at which the run from Values starts.
+  // Column returns the column of the hidden activation at which the result of Values starts.
   static __device__ __forceinline__ int Column(const RowPart& part, int group) {
     return (part.column + group * kColumnGroup) / 2 + part.quarter * kRun;
   }

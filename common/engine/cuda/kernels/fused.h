@@ -1,5 +1,5 @@
-// What the kernels of `hopper` and `ampere` have in common. Each kernel computes a matrix product
-// in rectangular tiles, and turns the sums in its registers directly into results.
+// What the kernels of the engines `hopper` and `ampere` have in common. Each kernel computes a
+// matrix product in rectangular tiles, and turns the sums in its registers directly into results.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -12,12 +12,13 @@
 
 namespace spherepow::gpu {
 
-// A band (see TileOrder) of this height covers all the rows of any product.
+// TileOrder, below, cuts a product into horizontal bands. A band of this height covers all the rows
+// of any product.
 inline constexpr int kAllRows = 1 << 20;
 
-// A TileOrder numbers a product's tiles in the order in which they are computed. The tiles are cut
-// into bands that are `band` tiles high. Within a band, the order goes down each column in turn.
-// This order decides which operand stays in the L2 cache.
+// A TileOrder numbers a product's tiles in the order in which they are computed. The grid of tiles
+// is cut into horizontal bands that are `band` tiles high. Within a band, the order goes down each
+// column in turn. This order decides which operand stays in the L2 cache.
 struct TileOrder {
   int down;
   int across;
@@ -30,7 +31,7 @@ struct TileOrder {
 
   SP_HOST_DEVICE int count() const { return down * across; }
 
-  // Locate returns the tile's place. x counts tiles down, and y counts tiles across.
+  // Locate returns the tile's place in the grid of tiles, with the row in x and the column in y.
   SP_HOST_DEVICE int2 Locate(int tile) const {
     const int top = tile / (band * across) * band;
     const int height = std::min(band, down - top);
@@ -41,8 +42,8 @@ struct TileOrder {
 
 struct LaunchArguments {
   const Product& product;
-  // `staging` names weights for later products, which the kernel copies while it computes this one.
-  // It is empty unless can_stage is true.
+  // While the kernel computes `product`, it also copies the weights that `staging` lists, for use
+  // in later products. `staging` is empty unless FusedKernel::can_stage is true.
   const Staging& staging;
   int band;
   int multiprocessors;
@@ -51,7 +52,7 @@ struct LaunchArguments {
 
 // A FusedKernel is a compiled kernel for one kind of product.
 struct FusedKernel {
-  const char* name;  // The name by which a knob selects this kernel.
+  const char* name;  // The name by which a tuning setting (a Knob) selects this kernel.
   cudaError_t (*launch)(const LaunchArguments&);
   int shared_bytes;
   // The size of one tile, and the number of multiprocessors that compute the tile together.
@@ -66,7 +67,7 @@ struct FusedKernel {
   int band;
 };
 
-// FusedKernels lists an engine's kernels, in the order of ProductKind.
+// FusedKernels holds an engine's kernels, with one list for each ProductKind.
 using FusedKernels = std::array<std::vector<FusedKernel>, kProductKinds>;
 
 }  // namespace spherepow::gpu

@@ -1,5 +1,6 @@
-// The output head. It is a tiled float32 product that adds in the order of the spec's tree sum
-// (spec §2.8, §6.1).
+// The kernels that compute the logits, by multiplying each nonce's last position with a weight
+// matrix called the output head. The product is in float32, and adds in the order of the spec's
+// tree sum (spec §2.8, §6.1).
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -11,15 +12,15 @@
 
 namespace spherepow::gpu {
 
-// Both operands must first be arranged. That means that they are converted to float32, cut into
-// tiles of this many rows, and stored in the order in which the product reads them.
+// Both operands of the product must first be arranged. An arranged operand is converted to float32,
+// cut into tiles of this many rows, and stored in the order in which the product reads them.
 inline constexpr int kLogitTileRows = 64;
 
 inline int64_t ArrangedFloats(const Sizes& sizes, int64_t rows) {
   return RoundUp(rows, kLogitTileRows) * RoundUp(sizes.dim, kTreeLanes);
 }
 
-// `output` is dense: [vocab_size, dim].
+// `output` is the output head, as an array [vocab_size, dim] without padding.
 cudaError_t ArrangeOutputHead(const Sizes& sizes, Half* output, float* arranged,
                               cudaStream_t stream);
 

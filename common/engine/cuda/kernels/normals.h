@@ -21,7 +21,8 @@ struct NormalChunk {
   uint16_t overhang;  // How many draws the chunk's last attempt takes from the next chunk.
 };
 
-// A NormalIndex points to the device memory for `stream_count` streams of `chunks` chunks each.
+// A NormalIndex points to the device memory for `stream_count` streams. `chunks` is the number of
+// chunks in each stream.
 struct NormalIndex {
   const ZigguratTables* tables;
   Pcg64* streams;
@@ -32,15 +33,17 @@ struct NormalIndex {
   int64_t* offsets;           // [stream_count, chunks], plus one entry at the end.
   std::byte* scan_space;
   size_t scan_bytes;
-  // This flag is set if a chunk's first attempt does not start where the previous chunk's last
-  // attempt ends, or if the chunks hold too few normals. Each case has a chance below 10^-40.
+  // This flag is set in two cases. One is that the chunks hold too few normals. The other is that a
+  // chunk's first attempt does not start where the previous chunk's last attempt ends. Each case
+  // has a chance below 10^-40.
   int* failed;
 };
 
-// NormalChunks returns how many chunks are sure to hold `length` normals.
+// NormalChunks returns how many chunks a stream needs for `length` normals.
 int64_t NormalChunks(int64_t length);
 
-// NormalScanBytes returns the scan_bytes for `total_chunks`.
+// NormalScanBytes returns the value for NormalIndex::scan_bytes. `total_chunks` counts the chunks
+// of all streams together.
 size_t NormalScanBytes(int64_t total_chunks);
 
 cudaError_t IndexNormals(const NormalIndex& index, cudaStream_t stream);
@@ -52,7 +55,7 @@ cudaError_t WriteInputs(const NormalIndex& index, Half* inputs, cudaStream_t str
 // `index`.
 cudaError_t WritePoolCodes(const NormalIndex& index, int8_t* codes, cudaStream_t stream);
 
-// WritePoolValues writes `count` of that pool's float16 values, starting at place `first`.
+// WritePoolValues writes `count` of the weight pool's float16 values, starting at place `first`.
 cudaError_t WritePoolValues(const NormalIndex& index, int64_t first, int64_t count, Half* values,
                             cudaStream_t stream);
 

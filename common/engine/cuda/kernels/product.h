@@ -1,5 +1,6 @@
 // The arguments of a layer's four matrix products, on any CUDA engine. Before a product runs, its
-// weights are staged, which means copied from the pool into an aligned buffer.
+// weights are staged, which means copied from the pool into an aligned buffer. The names wq, wk,
+// wv, wo, w1, w2 and w3 are those of a layer's weight matrices.
 #pragma once
 
 #include <cuda_runtime_api.h>
@@ -33,12 +34,14 @@ inline int ProductDepth(const Sizes& sizes, ProductKind kind) {
   return kind == ProductKind::kDown ? sizes.padded_hidden() : sizes.padded_dim();
 }
 
-// A product's outputs come in column groups of 32. PlaceInGroup returns the place within its group
-// at which an output's row of weights is staged, if the weights are in CodeOrder::kTiled.
+// A product's outputs come in column groups of 32, and each output has one row of weights. In
+// CodeOrder::kTiled, staging reorders the 32 rows of each group. PlaceInGroup takes an output's
+// number in its group (0 to 31), and returns the new place of that output's row.
 //
 // Tensor cores spread a group's columns over four threads. The first thread gets columns 0, 1, 8,
-// 9, 16, 17, 24 and 25, for example. Staging puts outputs 0 to 7 in those places, and does likewise
-// for the other threads. So each thread gets eight neighbouring outputs, and stores them at once.
+// 9, 16, 17, 24 and 25, for example. Staging puts the rows for outputs 0 to 7 in those places, and
+// does likewise for the other threads. So each thread gets eight neighbouring outputs, and stores
+// them at once.
 SP_HOST_DEVICE int PlaceInGroup(int output) {
   return output % 8 / 2 * 8 + output / 8 * 2 + output % 2;
 }
@@ -46,7 +49,7 @@ SP_HOST_DEVICE int PlaceInGroup(int output) {
 // A StagingJob copies a matrix from the pool into an aligned operand. In the pool, the matrix may
 // start at any byte. The rows are written in groups of kColumnGroup, and the groups start
 // `group_stride` rows apart. Columns past `width` are filled with other bytes of the pool. That is
-// harmless, as they are multiplied only by the zeros that pad the other operand.
+// harmless, as those bytes are multiplied only by the zeros that pad the other operand.
 struct StagingJob {
   const int8_t* source;
   CodeMatrix target;

@@ -15,8 +15,8 @@ struct RowArguments {
   // norm.
   const Half* gain;
   CodeMatrix codes;
-  // The kernel writes each row's scales here. The member `gate` gets the scale for the row's next
-  // matrix product. The other two members are set only if there is a gain.
+  // The kernel writes each row's scales here. FeedForwardScales::gate gets the scale for the row's
+  // next matrix product. The members `code` and `output` are set only if `gain` is not null.
   FeedForwardScales* scales;
 };
 

@@ -1,6 +1,6 @@
 // These kernels seed the random generators of a whole batch, as NonceSeeds does for one nonce
-// (protocol §4, §8). For a small shape, one core of the host would take longer to seed a nonce than
-// the GPU takes to run that nonce's forward pass.
+// (protocol §4, §8). The seeding is done on the GPU because, for a small shape, one CPU core would
+// take longer to seed a nonce than the GPU takes to run that nonce's forward pass.
 #pragma once
 
 #include <cuda_runtime_api.h>

@@ -7,7 +7,7 @@
 
 namespace spherepow::gpu::sha256 {
 
-// RootFraction takes the `degree`-th root of `prime`, and returns the first 32 bits of its
+// RootFraction takes the `degree`-th root of `prime`, and returns the first 32 bits of the root's
 // fractional part.
 constexpr uint32_t RootFraction(int prime, int degree) {
   uint64_t root = 0;
@@ -73,8 +73,8 @@ __device__ __forceinline__ void Compress(uint32_t (&state)[8], uint32_t (&w)[16]
 }
 
 // Hash hashes a message of fewer than 2^29 bytes. `read(first)` must return the 16 bytes from
-// `first` on, with zeros past the message's end. `first` is always a multiple of 16, and below
-// `bytes`.
+// `first` on, with zeros past the message's end. `first` is always a multiple of 16, and is less
+// than the message's length, `bytes`.
 template <typename Read>
 __device__ __forceinline__ void Hash(int bytes, uint32_t* digest, Read read) {
   uint32_t state[8];

@@ -7,7 +7,8 @@
 
 namespace spherepow::gpu {
 
-// ShiftBytes returns the 16 bytes that start `shift` bytes into `low` and continue in `high`.
+// ShiftBytes treats `low` followed by `high` as 32 bytes. It returns 16 of those bytes, starting at
+// byte number `shift` (0 to 15).
 __device__ __forceinline__ uint4 ShiftBytes(uint4 low, uint4 high, unsigned shift) {
   if ((shift & 8) != 0) {
     low = {low.z, low.w, high.x, high.y};
