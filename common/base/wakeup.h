@@ -8,8 +8,8 @@
 
 namespace spherepow {
 
-// To miss no Notify, a waiter first reads count(), then looks at the state, and then passes that
-// count to Wait.
+// A waiter should first read count(), then look at the state, and then pass that count to Wait. In
+// this order, the waiter cannot miss a Notify.
 class Wakeup {
  public:
   uint64_t count() const {

@@ -24,9 +24,9 @@ inline constexpr absl::Duration kCheckInterval = absl::Seconds(1);
 // times as long as one check.
 inline constexpr int kWorkPerCheck = 8;
 
-// A search doubles its batch size after this many batches, if the model has room. A larger batch is
-// faster, but loses more work when a deadline cuts it off. By the time of a doubling, the search is
-// likely to run long enough for the gain to outweigh that loss.
+// A search doubles its batch size after this many batches, if the model has memory for a larger
+// batch. A larger batch is faster, but loses more work when a deadline cuts it off. So batches
+// start small, and grow only in a search that has already run for a while.
 inline constexpr int kBatchesPerDoubling = 32;
 
 // IsDeviceFault returns true if an error means that the device must be taken out of service, and
@@ -73,10 +73,10 @@ class GuardedModel {
   // results arrive without much delay. The limit is never below 16 nonces.
   void KeepBatchesShort();
 
-  // ExpectStop tells the model whether the round will stop soon. Usually, the model checks after
-  // every batch only if a check adds at most 1% to a batch's time. Near a stop, a check may add as
-  // much as an eighth. The extra checks are worthwhile, because proofs that are still unchecked at
-  // the stop would arrive late.
+  // ExpectStop tells the model whether the round will stop soon. The model checks its device after
+  // every batch if checks are cheap enough. Usually that means that a check adds at most 1% to a
+  // batch's time. Near a stop, the limit rises to an eighth of a batch's time. The extra checks are
+  // worthwhile, because proofs that are still unchecked at the stop would arrive late.
   void ExpectStop(bool soon) { stop_is_near_ = soon; }
 
   // room() is how many nonces fill the next batch. That is the batch size, or one fewer if the
@@ -84,7 +84,8 @@ class GuardedModel {
   int64_t room(bool force_check = false) const {
     return Room(batch_size_, force_check || check_this_batch_);
   }
-  // next_room() is the same for the batch after the next. Checks are planned that far ahead.
+  // next_room() is like room(), but for the batch after the next. Checks are planned that far
+  // ahead.
   int64_t next_room() const { return Room(next_batch_size_, check_next_batch_); }
 
   // SizeBatchAfter lets the batch size grow. A search calls it before each batch, with the number
@@ -94,7 +95,7 @@ class GuardedModel {
 
   absl::StatusOr<Result> Compute(const Batch& batch);
 
-  // Check checks the device now, unless nothing was computed since the last check. If it returns
+  // Check checks the device now, unless nothing was computed since the last check. If Check returns
   // OK, all work so far can be trusted.
   absl::Status Check(const CancelCheck& cancelled = {});
 

@@ -1,5 +1,5 @@
-// A HardwareReader asks a device's driver for a HardwareReport. It is for callers that must not
-// hang even if the driver does.
+// A HardwareReader asks a device's driver for a HardwareReport. The reader is for callers that must
+// not hang even if the driver does.
 #pragma once
 
 #include <functional>

@@ -24,10 +24,10 @@ struct DeviceOptions {
   // A GPU counts as hung when a call has taken this much longer than its work could need.
   absl::Duration timeout = absl::Seconds(60);
   // A device that has left service is tested again after this wait. Each failure doubles the next
-  // wait, up to an hour. The wait returns to this value once the device has worked for longer than
-  // the current wait.
+  // wait, up to an hour. The wait is reset to `retest_after` once the device has worked for longer
+  // than the current wait.
   absl::Duration retest_after = absl::Minutes(1);
-  // The time between attempts while another program has the device's memory.
+  // While another program holds the device's memory, the device is tried again at this interval.
   absl::Duration memory_retry = absl::Seconds(1);
   // At shutdown, a thread that is still in a call to its device after this long is left behind.
   absl::Duration exit_timeout = absl::Seconds(5);
@@ -51,8 +51,8 @@ struct DeviceHealth {
   int64_t self_test_failures = 0;
   bool has_served = false;  // Whether the device has ever been in service.
   // A device is lost if this process probably cannot use it again, though a new process might.
-  // There are two cases. Either the driver returns errors even in the self-test, as after a sticky
-  // CUDA error, or a call has stayed unanswered for several timeouts.
+  // There are two cases. Either the device's driver returns errors even in the self-test, or a call
+  // has stayed unanswered for several times DeviceOptions::timeout.
   bool lost = false;
 
   bool in_service() const { return state == State::kInService; }
@@ -70,12 +70,12 @@ class SupervisedDevice {
   const Engine& engine() const { return *engine_; }
   DeviceHealth health() const;
 
-  // A Loan is work that borrows the device from Serve. The loan must report its calls to the
-  // watchdog, and free the device's memory before returning. The device leaves service if the loan
-  // returns an error for which IsDeviceFault is true.
+  // A Loan is other work that borrows the device from its usual work, which is Serve (below). The
+  // loan must report its calls to the watchdog, and free the device's memory before returning. The
+  // device leaves service if the loan returns an error for which IsDeviceFault is true.
   using Loan = std::function<absl::Status(Watchdog& watchdog)>;
-  // Lend tells Serve to end, and returns at once. The device's thread then runs the loan, a
-  // self-test, and Serve again. Lend returns Unavailable if the device is not in service.
+  // Lend tells Serve to end, and returns at once. The device's thread then runs the loan, runs a
+  // self-test, and calls Serve again. Lend returns Unavailable if the device is not in service.
   absl::Status Lend(Loan loan);
 
  protected:
@@ -121,7 +121,7 @@ class SupervisedDevice {
   Wakeup wakeup_;
   std::atomic<bool> shut_down_ = false;  // This is set under health_mutex_.
   std::atomic<bool> thread_ended_ = false;
-  mutable Mutex health_mutex_;  // This mutex is locked before any of the scheduler's.
+  mutable Mutex health_mutex_;  // In the lock order, this precedes the scheduler's mutexes.
   DeviceHealth health_ ABSL_GUARDED_BY(health_mutex_);
   Loan loan_ ABSL_GUARDED_BY(health_mutex_);  // It is empty unless a loan waits to run.
 };
@@ -140,13 +140,13 @@ class Supervisor {
 
   // AwaitFirstTests returns when each device has ended its first self-test, or has hung in it.
   void AwaitFirstTests() const;
-  // Readiness is OK once the first self-tests have ended, as long as some device is in service or
-  // lent. Otherwise it is Unavailable, and lists each device's problem.
+  // Readiness returns OK if the first self-tests have ended and some device is in service or lent.
+  // Otherwise it returns an Unavailable error that lists each device's problem.
   absl::Status Readiness() const;
   // NeedsRestart usually returns OK. It returns Unavailable if the process should save its work and
   // exit, so that a new process can recover a lost device. A restart interrupts the devices that
-  // still work. So while any device works, two limits apply. NeedsRestart asks for a restart at
-  // most every ten minutes. And it ignores a lost device that has never worked in this process.
+  // still work. So while any device works, NeedsRestart asks for a restart only if the process has
+  // run for ten minutes and the lost device has worked earlier in this process.
   absl::Status NeedsRestart() const;
   // CheckLoad returns OK if some device that is not broken can hold the model. Otherwise it returns
   // the reason that an engine gave.

@@ -11,8 +11,8 @@ namespace spherepow {
 class Watchdog {
  public:
   // Keep a Call alive for as long as a call to the device lasts. `work_time` is the longest that
-  // the call's work could take. Any time beyond that is the call's silence. The call is overdue
-  // once its silence exceeds the watchdog's timeout.
+  // the call's work could take. The time that the call lasts beyond `work_time` is called its
+  // silence. The call is overdue once its silence exceeds the watchdog's timeout.
   class Call {
    public:
     explicit Call(Watchdog& watchdog, absl::Duration work_time = absl::ZeroDuration());
@@ -24,7 +24,8 @@ class Watchdog {
     friend class Watchdog;
 
     Watchdog& watchdog_;
-    // The watchdog's mutex guards these two members.
+    // The watchdog's mutex guards the two members below.
+
     // How long the call has lasted beyond its work_time. It is negative until work_time is used up.
     absl::Duration silence_;
     Call* next_ = nullptr;

@@ -60,7 +60,8 @@ class Json {
     return otherwise;
   }
 
-  // CheckSpelling refuses a key that looks like a misspelling of a known one.
+  // CheckSpelling returns an error if one of this object's keys looks like a misspelling of a key
+  // in `known`.
   absl::Status CheckSpelling(std::span<const std::string_view> known) const;
 
   // MustBe returns the error "{path} is {value}; it must be {expected}".

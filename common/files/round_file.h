@@ -24,9 +24,11 @@ struct RoundFile {
   double fraud_threshold = kDefaultFraudThreshold;
   // The arithmetic's id, or empty if the file names none. It may be an id that we do not know.
   std::string arithmetic = {};
-  // The URL at which the chain API wants its callbacks. It has not been checked.
+  // The URL at which the chain API wants its callbacks. The parser does not check that the URL is
+  // valid.
   std::string url = {};
-  // If an Init states an r_target above 2, round.r_target is 2, and this holds the stated value.
+  // If an Init states an r_target above 2, round.r_target is 2, and `stated_r_target` keeps the
+  // original.
   std::optional<double> stated_r_target = {};
 
   friend bool operator==(const RoundFile&, const RoundFile&) = default;

@@ -29,8 +29,8 @@ bool IsPipeOrDevice(const std::string& path);
 // full.
 absl::Status CheckWritable(const std::string& path);
 
-// Replace says which existing file a write may replace. Any other file makes the write fail with
-// AlreadyExists.
+// Replace says whether a write may replace an existing file. With kOnlyAnEmptyFile, the write fails
+// with AlreadyExists if the existing file is not empty.
 enum class Replace { kAnyFile, kOnlyAnEmptyFile };
 
 // WriteFileAtomically writes a file so that `path` holds either its old contents or all of

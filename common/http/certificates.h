@@ -19,8 +19,8 @@ namespace spherepow {
 absl::Status ValidateTlsFiles(const TlsOptions& tls);
 
 // WhyAServerMightRefuse looks for a fault in a client's files that would make a server hang up. It
-// returns an empty string if it finds no fault. The client has to look for itself, because gRPC's
-// servers never give a reason.
+// returns an empty string if it finds no fault. The client has to find the fault on its own,
+// because a gRPC server never says why it hung up.
 std::string WhyAServerMightRefuse(const TlsOptions& client);
 
 // A CertificateWatch tracks when the files expire, and notices when they are replaced. It is

@@ -25,13 +25,13 @@ struct ServerOptions {
   std::string listen = "127.0.0.1:0";  // gRPC's address. Port 0 takes any free one.
   std::string metrics = {};            // The address for probes and metrics, if any.
   TlsOptions tls = {};
-  // If this list is not empty, a client's certificate must have one of these names, as an
-  // alternative name or as its common name.
+  // If this list is not empty, a client's certificate must have one of these names, either as a
+  // Subject Alternative Name or as its Common Name.
   std::vector<std::string> allowed_clients = {};
   // If true, the server may listen on an address other than loopback without TLS.
   bool insecure = false;
   int max_message_bytes = kMaxMessageBytes;
-  int max_calls = 256;  // The most calls in progress at once. More get ResourceExhausted.
+  int max_calls = 256;  // While this many calls are in progress, new ones get ResourceExhausted.
   // If this is above 0, a client must reconnect after so many seconds. The client can then find
   // replicas that have been added under the server's host name. No call is cut short.
   int max_connection_seconds = 0;

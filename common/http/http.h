@@ -1,5 +1,5 @@
-// An HTTP server and an HTTP client. Their libraries' headers are slow to compile, so only the
-// source files include them.
+// An HTTP server and an HTTP client. Both use libraries whose headers are slow to compile, so only
+// .cc files include those headers.
 #pragma once
 
 #include <cstddef>
@@ -60,8 +60,9 @@ class HttpServer {
 // The request's path is relative to `base`. If the reply's body is cut off, the part that arrived
 // is returned. SendHttp uses no proxy and follows no redirect.
 //
-// The error is Unavailable if no HTTP status arrives within `timeout`, if connecting takes over two
-// seconds after the host name has been resolved, or if `cancelled` returns true.
+// The error is Unavailable if no HTTP status arrives within `timeout`, or if `cancelled` returns
+// true. The error is also Unavailable if connecting takes over two seconds, not counting the
+// look-up of the host name.
 absl::StatusOr<HttpResponse> SendHttp(const Url& base, HttpRequest request, absl::Duration timeout,
                                       const CancelCheck& cancelled = {});
 

@@ -25,15 +25,16 @@ namespace asio = boost::asio;
 // One thread attends to all connections, and only that thread may touch a Connection.
 class Listener {
  public:
-  // The listener closes one connection when it has too many, or runs out of file descriptors. It
-  // picks one of the lowest standing, and among those the one that has been silent longest.
+  // When the listener has too many connections, or runs out of file descriptors, it closes one
+  // connection. A connection's standing says how well it is protected from that. Among the
+  // connections with the lowest standing, the listener picks the one that has been silent longest.
   // From lowest to highest, the standings are:
   // - kUnproven: the connection is new, or is an HTTP connection that is not busy.
   // - kServed: it has finished a gRPC call, and has none in progress.
   // - kInCall: a gRPC call is in progress. A lack of file descriptors never closes it.
   // - kBusy: its HTTP request is being handled. It is never closed to make room.
-  // While at most a quarter of all connections are kUnproven, they count as kServed. That gives a
-  // new client the time to send its first request.
+  // The kUnproven connections rank equal to kServed while they are at most a quarter of all
+  // connections. That gives a new client the time to send its first request.
   enum class Standing { kUnproven, kServed, kInCall, kBusy };
 
   struct Connection {
@@ -65,7 +66,7 @@ class Listener {
   // none. Peers that connect are kept waiting until Start.
   absl::Status Bind();
   void Start();
-  // Stop closes the connections that are not busy, and waits for the rest.
+  // Stop closes every connection that is not kBusy, and waits for the kBusy ones to finish.
   void Stop();
   void StopAccepting();
 

@@ -17,8 +17,8 @@ class CertificateWatch;
 // series. The writer escapes control characters in a label's value, such as a host's name.
 using MetricLabels = std::map<std::string, std::string>;
 
-// A MetricWriter gathers the metrics for one scrape. It groups the values that have the same name,
-// in whatever order they are added.
+// A MetricWriter gathers the metrics for one scrape. Values may be added in any order, and the
+// writer groups those that have the same name.
 class MetricWriter {
  public:
   void Counter(const std::string& name, const std::string& help, double value,

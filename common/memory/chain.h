@@ -30,8 +30,8 @@ class Chain {
   // If a card fails or is cancelled, its Run returns that error, and the other cards get Aborted.
   absl::Status Run(int card, DataSet& data, const CancelCheck& cancelled);
 
-  // `transcript` returns the results of the finished links. It begins at link `first`, and returns
-  // at most `most` links. Any thread may call it.
+  // transcript() returns the results of the finished links, beginning at link number `first`. The
+  // parameter `most` limits the number of links returned. Any thread may call this function.
   Transcript transcript(size_t first = 0, size_t most = kMostLinks) const;
 
  private:

@@ -3,8 +3,8 @@
 //
 // A card (a GPU or a CPU) does walks, which are series of random reads from a data set in its
 // memory. A walk whose result is small enough is a proof. The cards work together through a chain
-// of short steps, called links, and a transcript lists their proofs in each link. A link counts
-// only if every card found enough proofs in it.
+// of short steps, called links, and a transcript lists their proofs in each link. A link is counted
+// only if every card found enough proofs in that link.
 #pragma once
 
 #include <cstdint>
@@ -20,8 +20,8 @@
 
 namespace spherepow::memory {
 
-// A chain may take this long for each link that counts, on average. A slower chain proves no
-// memory, because it would give a cheat time to swap data sets in and out.
+// A chain's whole time, divided by the number of counted links, must not exceed this limit. A
+// slower chain proves no memory, because it would give a cheat time to swap data sets in and out.
 inline constexpr double kLongestLinkSeconds = 0.040;
 
 // A walk makes kSteps reads, but its first read earns no credit. A cheat knows the first reads of
@@ -33,11 +33,11 @@ inline double ChanceOfProof(const CardPlan& card) {
 }
 
 struct CheckOptions {
-  // `seconds` is the chain's time on the checker's clock. It runs from when the checker sends the
-  // chain's seed until it receives the last link.
+  // `seconds` is the chain's time on the checker's clock. The time begins when the checker sends
+  // the chain's seed, and ends when the checker receives the last link.
   double seconds = 0;
   int64_t sample_size = 200;  // The checker recomputes this many proofs of each card.
-  // `sample_seed` chooses those proofs. Keep it from the prover until the last link has arrived.
+  // `sample_seed` chooses those proofs. Keep the seed secret until the last link has arrived.
   std::string sample_seed;
   int threads = 0;  // 0 means one thread for each usable core.
   const Path* path = UsablePaths().front();
@@ -51,12 +51,12 @@ struct InvalidProof {
 
 struct CardFinding {
   int64_t memory_bytes = 0;      // This is the size of the card's data set.
-  int64_t memory_bytes_low = 0;  // At least this much of it must have been on the card.
+  int64_t memory_bytes_low = 0;  // At least this much of the data set was on the card.
   // `bandwidth` is the estimate, and `bandwidth_low` is a lower bound, both in bytes a second. The
   // chance that the bound is above the true bandwidth is at most 1 in 40.
   double bandwidth = 0;
   double bandwidth_low = 0;
-  int64_t proofs = 0;       // The card found this many proofs in the links that count.
+  int64_t proofs = 0;       // The card found this many proofs in the counted links.
   int64_t short_links = 0;  // The card found too few proofs in this many links.
   // `holds_up` is true if this card made the other cards wait, or often found too few proofs. The
   // other cards' figures are then too low.

@@ -16,8 +16,9 @@
 namespace spherepow::memory {
 
 inline constexpr double kLinkSeconds = 0.020;  // A link should take about this long.
-// A card finds kExpectedProofs proofs in a link on average. A link does not count if any card finds
-// fewer than kLeastProofs, which is two thirds of the average.
+// A card finds kExpectedProofs proofs in a link on average. The checker gives no credit for a link
+// in which any card finds fewer than kLeastProofs proofs. kLeastProofs is two thirds of the
+// average.
 inline constexpr int64_t kExpectedProofs = 128;
 inline constexpr int64_t kLeastProofs = 86;
 static_assert(3 * kLeastProofs >= 2 * kExpectedProofs &&
@@ -63,8 +64,8 @@ int64_t QuotaFor(double bandwidth);
 
 // DataKey returns the key from which a card's data set is generated.
 Key DataKey(const Digest& data_seed, int64_t card);
-// Each link has a key that seeds its walks. FirstKey returns the first link's key. NextKey computes
-// the next link's key from the key and the proofs of the link before it.
+// Each link has a key that seeds its walks. FirstKey returns the first link's key. NextKey takes
+// one link's key and proofs, and returns the key of the following link.
 Key FirstKey(const Plan& plan);
 Key NextKey(const Key& key, const Link& link);
 

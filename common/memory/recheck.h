@@ -14,7 +14,7 @@ namespace spherepow::memory {
 // RecheckProofs has the device compute `proofs` again, from the last to the first. The device
 // generates the data that it needs instead of reading its memory. `data_key` and `items` must be
 // the values with which `data` was made. If the device finds a proof false, the CPU computes that
-// proof too. The result is DataLoss if the CPU also finds it false.
+// proof too. RecheckProofs returns DataLoss if the CPU confirms that the proof is false.
 //
 // The first few proofs are always checked. After that, RecheckProofs calls `enough` between
 // batches, and stops early when `enough` returns true.

@@ -18,7 +18,8 @@
 namespace spherepow::memory {
 
 // A DataSet is a data set in one device's memory. Destroying it frees that memory. Any thread may
-// call its methods, but only one thread at a time. Its methods return Internal if the device fails.
+// call a DataSet's methods, but only one thread at a time. The methods return Internal if the
+// device fails.
 class DataSet {
  public:
   virtual ~DataSet() = default;
@@ -51,7 +52,8 @@ class Walker {
   virtual bool uses_host_memory() const { return false; }
 
   // Room returns how many items the device has room for now (docs/memory.md §5). It returns
-  // ResourceExhausted if the device should get no data set, as when other programs are using it.
+  // ResourceExhausted if the device should get no data set, for example because other programs are
+  // using the device.
   virtual absl::StatusOr<int64_t> Room() const = 0;
 
   // Make generates a data set of `items` items, which must be from 1 to kMostItems. It returns

@@ -60,15 +60,17 @@ class Options {
   // - A vector of strings takes a repeated option, or values joined by commas.
   template <typename T>
   Option Add(const std::string& name, T* target, const std::string& help);
-  // AddBytes declares a size: a number of bytes, or a number with kB, MB, GB, KiB, MiB or GiB.
+  // AddBytes declares an option for a size: a number of bytes, or a number with kB, MB, GB, KiB,
+  // MiB or GiB.
   Option AddBytes(const std::string& name, int64_t* target, const std::string& help);
-  // AddSeconds declares a time, such as 90s, 15m or 2h. A bare number, such as 0.5, means seconds.
+  // AddSeconds declares an option for a duration, such as 90s, 15m or 2h. A bare number, such as
+  // 0.5, means seconds.
   Option AddSeconds(const std::string& name, absl::Duration* target, const std::string& help,
                     SecondsRange range = {});
   Option AddSeconds(const std::string& name, std::optional<absl::Duration>* target,
                     const std::string& help, SecondsRange range = {});
-  // AddTimeWithUnit declares a time that must be above 0 and have a unit, such as 15m. Use it where
-  // a bare number could be mistaken for minutes or hours.
+  // AddTimeWithUnit declares an option for a duration that must be above 0 and have a unit, such as
+  // 15m. Use this function where a bare number could be mistaken for minutes or hours.
   Option AddTimeWithUnit(const std::string& name, std::optional<absl::Duration>* target,
                          const std::string& help);
 
@@ -103,7 +105,8 @@ class CommandLine {
   void ReadEnvironmentAndConfig();
 
   // Parse fills the targets. It usually returns std::nullopt, and the program should then go on. If
-  // Parse has printed the help, the version or an error, it returns the program's exit status.
+  // Parse has printed the help, the version or an error, it returns the status with which the
+  // program should exit.
   std::optional<int> Parse(int argc, const char* const* argv);
 
   // `warnings` has one message for each key of the config file that Parse ignored.

@@ -16,8 +16,8 @@ struct LogOptions {
 // AddLogOptions declares the options --log-format and --log-level.
 void AddLogOptions(Options options, LogOptions* log);
 
-// StartLogging sends Abseil's log, which gRPC uses too, to standard error. Call it once in a
-// process, before gRPC or any thread starts.
+// StartLogging sends Abseil's log, which gRPC uses too, to standard error. Call StartLogging once
+// in a process, before gRPC or any thread starts.
 absl::Status StartLogging(const LogOptions& options);
 
 }  // namespace spherepow

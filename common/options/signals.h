@@ -13,8 +13,8 @@ namespace spherepow {
 void ExitOnInterrupt(int exit_status);
 
 // CatchInterrupts lets the program stop cleanly. After this call, the first stop signal only sets
-// the global flag `interrupted`. A later SIGTERM or SIGINT ends the process, with `exit_status` if
-// one is given.
+// the global flag `interrupted`. A later SIGTERM or SIGINT ends the process. If `exit_status` is
+// given, the process ends with that status.
 void CatchInterrupts(std::optional<int> exit_status = std::nullopt);
 
 // AwaitInterrupt waits up to `timeout` for a stop signal. It returns true if one has arrived.

@@ -9,9 +9,9 @@
 
 namespace spherepow {
 
-// NextTarget keeps the pass rate between these two limits. Below the lower one, hardly any of the
-// 2^63 nonces passes. Above the upper one, a made-up nonce passes the statistical rule more often
-// than not.
+// NextTarget keeps the pass rate between these two limits. Below the lower limit, hardly any of the
+// 2^63 nonces is a proof. Above the upper limit, most nonces are proofs, so the statistical rule
+// would accept most of the nonces that a cheat picks at random.
 inline constexpr double kLowestPassRate = 1e-18;
 inline constexpr double kHighestSteeredPassRate = 0.5;
 
@@ -25,8 +25,8 @@ double PassRate(int64_t vocab_size, double r_target);
 absl::StatusOr<double> TargetForPassRate(int64_t vocab_size, double pass_rate);
 
 // NextTarget returns the next epoch's r_target, after an epoch in which `r_target` gave `proofs`
-// proofs. It aims for `wanted_proofs` proofs, but at most doubles or halves the pass rate. For a
-// bad argument, the error is InvalidArgument and names the argument.
+// proofs. The new r_target aims for `wanted_proofs` proofs, but changes the pass rate by at most a
+// factor of two. For a bad argument, the error is InvalidArgument and names the argument.
 absl::StatusOr<double> NextTarget(int64_t vocab_size, double r_target, int64_t proofs,
                                   int64_t wanted_proofs);
 

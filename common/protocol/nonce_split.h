@@ -9,9 +9,9 @@
 
 namespace spherepow {
 
-// A node has the nonces node_id + node_count·x, for x = 0, 1, 2 and so on, as far as they fit an
-// int64_t. x is called the nonce's index. For example, node 1 of 3 has the nonces 1, 4, 7 and so
-// on.
+// A node's nonces begin at node_id, and go up in steps of node_count for as long as they fit an
+// int64_t. A nonce's position in that series is its index. For example, node 1 of 3 has the nonces
+// 1, 4, 7 and so on, and their indexes are 0, 1, 2 and so on.
 struct NodeNonces {
   int64_t node_id = 0;     // The id is at least 0, and may exceed node_count.
   int64_t node_count = 1;  // The count is at least 1.

@@ -42,8 +42,9 @@ struct Pcg64 {
   }
 };
 
-// A Shuffler shuffles the array `places`, which must begin as the numbers 0 to n−1. The caller
-// passes a generator's draws to Take, one at a time, until done() is true. n must be at most 2^32.
+// A Shuffler shuffles the array `places`, which has `n` entries and must at first hold the numbers
+// 0 to n−1 in order. The caller passes a generator's draws to Take, one at a time, until done() is
+// true. n must be at most 2^32.
 class Shuffler {
  public:
   SP_HOST_DEVICE Shuffler(uint32_t* places, int64_t n)
@@ -61,7 +62,8 @@ class Shuffler {
 
  private:
   // `value` picks a place to swap with place `i_`. A value that is out of range is rejected, and
-  // place `i_` is then swapped with itself. That saves a branch that the CPU could not predict.
+  // place `i_` is then swapped with itself. This useless swap avoids a branch that the CPU could
+  // not predict.
   SP_HOST_DEVICE void TakeHalf(uint32_t value) {
     const bool accepted = (value & mask_) <= i_ && i_ > 0;
     const uint32_t j = accepted ? value & mask_ : i_;

@@ -11,8 +11,8 @@ namespace spherepow {
 struct ProfileTraits {
   Profile profile;
   const char* name;
-  // If true, the final residual stream seeds the permutation of the logits. All of that stream must
-  // then be computed exactly, since one differing bit gives an unrelated distance.
+  // If true, the final residual stream seeds the permutation of the logits. The whole residual
+  // stream must then be computed exactly, since one differing bit gives an unrelated distance.
   bool hashes_residual;
 };
 

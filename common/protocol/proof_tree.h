@@ -1,4 +1,5 @@
-// The Merkle tree that lets a root and a count stand for a round's proofs (protocol §12).
+// The Merkle tree that lets a participant commit to all of a round's proofs with just a root and a
+// count (protocol §12).
 #pragma once
 
 #include <cstdint>
@@ -71,8 +72,8 @@ absl::Status CheckLeadsToRoot(const Round& round, const TreeHead& head, const Op
                               const std::string& name);
 
 // IsInOrder returns whether the nonce is on the correct side of every pivot in its path. Under one
-// root, a nonce can be in order at only one place, so this catches repeats. The opening must lead
-// to the root of a tree of `count` proofs.
+// root, a nonce can be in order at only one place, so IsInOrder catches a nonce that was committed
+// twice. The opening must lead to the root of a tree of `count` proofs.
 bool IsInOrder(const Opening& opening, int64_t count);
 
 }  // namespace spherepow

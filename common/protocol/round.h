@@ -1,4 +1,5 @@
-// A round holds everything that decides a nonce's distance, and whether that nonce is a proof.
+// A round holds everything that is needed to compute a nonce's distance and to tell whether the
+// nonce is a proof.
 #pragma once
 
 #include <cstdint>

@@ -12,7 +12,7 @@
 namespace spherepow {
 
 // RoundHash returns the round's digest as bytes, and RoundDigest returns it in hexadecimal. Provers
-// and verifiers of different versions must agree on it (protocol §10).
+// and verifiers of different versions must compute the same digest (protocol §10).
 Digest RoundHash(const Round& round);
 inline std::string RoundDigest(const Round& round) { return Hex(RoundHash(round)); }
 

@@ -9,17 +9,17 @@
 
 namespace spherepow {
 
-// DigitsOfRounding tests whether the claimed distances are the `recomputed` distances after
-// rounding, all to one number of digits. If so, it returns that number, which is from 6 to 16.
-// Otherwise it returns nothing. The digits may be significant digits or decimal places, but must be
-// of the same kind in all claims.
+// DigitsOfRounding tests whether rounding all the `recomputed` distances to the same number of
+// digits gives the claimed distances. If so, it returns that number of digits, which is from 6 to
+// 16. Otherwise it returns nothing. The digits may be significant digits or decimal places, but
+// must be of the same kind in all claims.
 std::optional<int> DigitsOfRounding(std::span<const Proof> claims,
                                     std::span<const double> recomputed);
 
-// ApparentDigitsOfRounding guesses from the claims alone whether they were rounded. It returns the
-// number of significant digits, from 1 to 16, that every claim fits into. It returns nothing unless
-// the evidence is strong: the chance that unrounded distances are all so short must be under 1 in
-// 10^9.
+// ApparentDigitsOfRounding guesses from the claims alone whether they were rounded. If they seem
+// rounded, it returns how many significant digits are enough to write every claimed distance, from
+// 1 to 16. Otherwise it returns nothing. The claims seem rounded only if unrounded distances would
+// all have so few digits with a chance under 1 in 10^9.
 std::optional<int> ApparentDigitsOfRounding(std::span<const Proof> claims);
 
 }  // namespace spherepow

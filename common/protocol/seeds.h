@@ -22,7 +22,8 @@ SP_HOST_DEVICE Half PoolValue(double normal) { return DoubleToHalf(kWeightSpread
 Pcg64 PoolStream(const std::string& block_hash);
 Pcg64 TargetStream(const std::string& block_hash);
 
-// NonceSeeds makes the streams of one nonce. It holds references, so the strings must outlive it.
+// NonceSeeds makes the streams of one nonce. The two strings are held by reference, so they must
+// outlive the NonceSeeds.
 struct NonceSeeds {
   const std::string& block_hash;
   const std::string& public_key;
@@ -33,11 +34,11 @@ struct NonceSeeds {
   Pcg64 SealedPermutationStream(const Digest& residual_digest) const;
 };
 
-// FillInput fills `input`, which is seq_len × dim, from an InputStream.
+// FillInput fills `input`, which has seq_len × dim values. `stream` comes from InputStream.
 void FillInput(Pcg64 stream, std::span<Half> input);
 
-// HashResidual returns the sealed profile's digest of a final residual stream of seq_len × dim
-// values.
+// HashResidual returns the digest that SealedPermutationStream needs. `residual` is the final
+// residual stream, which has seq_len × dim values.
 Digest HashResidual(std::span<const Half> residual, int64_t dim);
 
 }  // namespace spherepow

@@ -13,9 +13,9 @@ double ProbabilityHonest(int64_t checked, int64_t invalid);
 
 // LargestFakeShare returns an upper bound, at 99.9% confidence, on the share of invalid proofs
 // among all `population` proofs. The evidence is a sample of `checked` proofs, drawn without
-// replacement, of which `invalid` failed. With any larger share, so few failures would have a
-// chance under 1 in 1000. The arguments must satisfy 0 <= invalid <= checked <= population, and
-// population >= 1.
+// replacement, of which `invalid` failed. If the true share were above the bound, the chance of
+// seeing so few failures would be under 1 in 1000. The arguments must satisfy 0 <= invalid <=
+// checked <= population, and population >= 1.
 double LargestFakeShare(int64_t population, int64_t checked, int64_t invalid);
 
 }  // namespace spherepow

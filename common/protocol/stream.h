@@ -13,8 +13,8 @@ namespace spherepow {
 // `text`, and each hash gives 8 words.
 std::vector<uint32_t> StreamEntropy(std::string_view text, int hashes);
 
-// MakeStream returns the protocol's stream(text, hashes), before its first draw. `hashes` must be
-// at least 1.
+// MakeStream returns the random generator that protocol §1 calls stream(text, hashes). Nothing has
+// been drawn from it yet. `hashes` must be at least 1.
 Pcg64 MakeStream(std::string_view text, int hashes);
 
 // Permutation returns the numbers 0 to n−1, shuffled with draws from a copy of `stream`.

@@ -11,7 +11,7 @@
 namespace spherepow {
 
 // A Tensor is a row-major matrix [rows, columns] of pool values. Usually it is a window: one
-// contiguous range of the pool. A norm's gain has one row.
+// contiguous range of the pool. The tensor of a norm's gains has one row.
 struct Tensor {
   int64_t rows;
   int64_t columns;
@@ -21,8 +21,8 @@ struct Tensor {
   int64_t start;
 
   SP_HOST_DEVICE int64_t size() const { return rows * columns; }
-  // A tensor wraps if it is larger than the pool. It then repeats the pool, instead of being a
-  // window of it.
+  // A tensor wraps if it is larger than the pool. Such a tensor is not a window, and is filled with
+  // repeated copies of the pool.
   SP_HOST_DEVICE bool wraps() const { return size() > pool_size; }
   // PoolIndex returns the index in the pool of the tensor's value number `j`, counted row by row
   // from 0.

@@ -15,8 +15,11 @@
 namespace spherepow {
 
 enum class Rule {
-  kExact,  // Every proof must have the claimed bits and be below r_target. One that fails is fraud.
-  kStatistical,  // Gonka's test (protocol §7), widened to allow for our different rounding.
+  // Each recomputed distance must have the same bits as the claimed one, and be below r_target. If
+  // even one proof fails this test, the verdict is fraud.
+  kExact,
+  // Gonka's test (protocol §7), made more tolerant because we round differently from Gonka's node.
+  kStatistical,
 };
 
 const char* RuleName(Rule rule);
@@ -29,7 +32,8 @@ enum class Selection {
   // Check every entry in order, repeats included. This is for a caller that has drawn its own
   // sample.
   kEveryEntry,
-  kFraudProof,  // Check one opening that somebody says is invalid. It may be at any place.
+  // Check one opening that somebody says is invalid. The opening need not be from a sample.
+  kFraudProof,
 };
 
 inline constexpr int64_t kDefaultSampleSize = 200;
@@ -46,12 +50,12 @@ struct VerifyRequest {
   Rule rule = Rule::kExact;
   Selection selection = Selection::kSample;
   int64_t sample_size = kDefaultSampleSize;
-  // The sample's seed, which the prover must not know. If it is empty, a fresh seed is drawn.
+  // The sample's seed, which the prover must not know. If the seed is empty, a fresh seed is drawn.
   std::string seed = {};
   double fraud_threshold = kDefaultFraudThreshold;
   bool want_distances = false;
-  // If true, a rounded distance is fraud. Set this flag when the distances came straight from a
-  // prover, so that no tool can have rounded them.
+  // If true, a distance that is right except that it was rounded counts as fraud. Set this flag
+  // when the distances came straight from a prover, so that no tool can have rounded them.
   bool rounding_is_fraud = false;
   bool rule_is_assumed = false;  // True if the caller named no rule, and so got the exact one.
   // If `head` is set, the verifier judges `openings` instead of `proofs`. With kSample, `seed` must
@@ -109,11 +113,12 @@ Verdict Judge(const VerifyRequest& request, int64_t distinct, std::span<const Pr
               std::span<const double> recomputed);
 
 // CheckNoMistakeExplains looks for an innocent cause of a verdict of fraud. Pass it Judge's verdict
-// and Judge's arguments. It usually returns OK, and the verdict stands.
+// and Judge's arguments. The function usually returns OK, and the verdict stands.
 //
-// It returns InvalidArgument, and names the cause, in two cases: a tool has rounded honest proofs,
-// or the proofs come from Gonka's node and the caller named no rule. Such proofs earn nothing, and
-// convict nobody.
+// There are two innocent causes. One is that a tool has rounded honest distances. The other is that
+// the proofs come from Gonka's node and the caller named no rule. In both cases the function
+// returns an InvalidArgument error that names the cause. Such proofs earn nothing, and convict
+// nobody.
 absl::Status CheckNoMistakeExplains(const VerifyRequest& request, const Verdict& verdict,
                                     std::span<const Proof> checked,
                                     std::span<const double> recomputed);

@@ -12,7 +12,8 @@ namespace spherepow {
 
 inline constexpr double kZigguratEdge = 3.6541528853610088;
 
-// The tables that protocol §1 calls K, W and F. Each has an entry for every layer of the ziggurat.
+// The tables that protocol §1 calls K, W and F. The method cuts the area under the normal curve
+// into 256 horizontal layers, and each table has an entry for every layer.
 struct ZigguratTables {
   uint64_t k[256];
   double w[256];

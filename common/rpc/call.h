@@ -17,8 +17,8 @@
 
 namespace spherepow {
 
-// How often a polling thread checks its calls and its clock. The interval is in real time, even if
-// that clock is simulated.
+// How often a thread polls its calls and reads the time. The interval is in real time, even if the
+// thread reads the time from a simulated clock.
 inline constexpr absl::Duration kPollInterval = absl::Milliseconds(10);
 
 // A poll gives the next reply, or the error that has ended the call, or nothing if neither has

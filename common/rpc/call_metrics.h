@@ -15,7 +15,7 @@ class Registry;
 
 namespace spherepow {
 
-// A CallWatch tells the server itself which calls are in progress.
+// Through a CallWatch, the interceptor tells the server which calls are in progress.
 struct CallWatch {
   std::atomic<int> in_progress = 0;
   // `on_call` is invoked twice for each call: with 1 when the call's first request arrives, and

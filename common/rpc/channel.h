@@ -17,8 +17,9 @@ namespace spherepow {
 // answer comes within kPingTimeoutMs. So a machine that vanishes is noticed within 25 s.
 inline constexpr int kPingIntervalMs = 10'000;
 inline constexpr int kPingTimeoutMs = 15'000;
-// This channel argument sets how long gRPC waits for the answer to a ping. gRPC's keepalive timeout
-// has no effect on that wait. No public header of gRPC declares the argument.
+// This is the name of the channel argument that sets how long gRPC waits for the answer to a ping.
+// (gRPC's keepalive timeout has no effect on that wait.) The name is spelt out here because no
+// public header of gRPC declares it.
 inline constexpr char kPingTimeoutArgument[] = "grpc.http2.ping_timeout_ms";
 
 // A host name can resolve to several addresses. This enum says which of them get the calls.
@@ -29,8 +30,8 @@ enum class Addresses {
 };
 
 // MakeChannel makes a channel that connects on first use, and reconnects within a second or so
-// after a server comes back. The channel buffers at most about twice max_reply_bytes plus 4 MiB,
-// and refuses compressed replies. A bad address or TLS file is InvalidArgument.
+// after a server comes back. The channel buffers at most about (2 × max_reply_bytes) + 4 MiB, and
+// refuses compressed replies. A bad address or TLS file is InvalidArgument.
 absl::StatusOr<std::shared_ptr<grpc::Channel>> MakeChannel(const ClientOptions& options,
                                                            Addresses addresses = Addresses::kAll);
 

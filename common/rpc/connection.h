@@ -1,5 +1,5 @@
-// A client's connection to one server. It finds the server again if the server's name moves to
-// another address.
+// A client's connection to one server. The connection finds the server again if the server's host
+// name begins to resolve to another address.
 #pragma once
 
 #include <memory>
@@ -29,9 +29,9 @@ class Connection {
   // Channel returns the channel for the next call. It can fail only if the connection has a dialer.
   absl::StatusOr<std::shared_ptr<grpc::Channel>> Channel();
 
-  // Reconnect looks the server's name up afresh, and later calls go to any one of its current
-  // addresses. Without Reconnect, gRPC keeps the old addresses even when the name no longer
-  // resolves. Reconnect acts at most once a second.
+  // Reconnect resolves the server's host name again, and later calls go to any one of the addresses
+  // found. Without Reconnect, gRPC keeps the old addresses even when the name no longer resolves.
+  // Reconnect acts at most once a second.
   void Reconnect();
 
  private:
@@ -46,8 +46,8 @@ class Connection {
   const ChannelDialer dialer_;
   Mutex mutex_;
   std::shared_ptr<grpc::Channel> channel_ ABSL_GUARDED_BY(mutex_);
-  std::shared_ptr<grpc::Channel> spare_
-      ABSL_GUARDED_BY(mutex_);  // This is set only while channel_ is down.
+  // While channel_ is down, this second channel tries to connect, and replaces it on success.
+  std::shared_ptr<grpc::Channel> spare_ ABSL_GUARDED_BY(mutex_);
   absl::Time last_lookup_ ABSL_GUARDED_BY(mutex_) = absl::InfinitePast();
 };
 

@@ -93,9 +93,9 @@ class GrpcCall final : public grpc::ClientReadReactor<Response> {
   static constexpr size_t kMostUnreadBytes = 1 << 20;
 
   // gRPC's read fails in the same way at a stream's end and at a message that does not parse. To
-  // tell the two apart, a field with this number is put in the response before each read. Parsing
-  // clears that field, even if the parsing fails. So if the field is still there after a failed
-  // read, the stream has ended.
+  // tell the two cases apart, we add a dummy Protobuf field to the response before each read. kMark
+  // is that field's number. Parsing clears that field, even if the parsing fails. So if the field
+  // is still there after a failed read, the stream has ended.
   static constexpr int kMark = 1 << 28;
 
   void ReadNext() {
@@ -108,8 +108,8 @@ class GrpcCall final : public grpc::ClientReadReactor<Response> {
            response_.unknown_fields().field(0).number() == kMark;
   }
 
-  // DropHold returns true exactly once for a stream. The caller that gets true must call
-  // RemoveHold.
+  // The hold that a stream's constructor adds must be removed exactly once. So DropHold returns
+  // true only once, and the caller that gets true must call RemoveHold.
   bool DropHold() {
     const MutexLock lock(mutex_);
     return std::exchange(held_, false);

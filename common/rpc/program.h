@@ -25,8 +25,8 @@ struct ServiceHooks {
   // This hook is also called ten times a second. If it returns an error, the service stops as it
   // does on a signal, and Serve returns that error.
   std::function<absl::Status()> fatal_error = {};
-  // This hook is called after a signal to stop, once the server has been marked as not ready. The
-  // hook must finish the current work, and make the calls in progress return.
+  // This hook is called after a stop signal, once the server has been marked as not ready. The hook
+  // must finish the current work, and make the calls in progress return.
   std::function<void()> drain = {};
 };
 
@@ -36,17 +36,17 @@ class Program {
   Program(const std::string& name, const std::string& summary, const std::string& example,
           const EngineLister& engines = {});
 
-  // The service declares its own options here, beside those of the log.
+  // The service declares its own options here. Program itself declares the logging options.
   Options options() { return command_line_.options(); }
 
   // Run reads the options, starts the log and calls `body`. It returns the exit status: 0 for
   // success, 2 for InvalidArgument, and 3 for any other failure.
   int Run(int argc, char** argv, const std::function<absl::Status()>& body);
 
-  // AwaitStop waits for a signal to stop. Call it from Run's `body`. It prints "listening
-  // PROTOCOL=ADDRESS metrics=ADDRESS" on standard output, and then calls `poll` ten times a second.
-  // AwaitStop returns OK when a signal has come. If `poll` fails, AwaitStop returns that error. A
-  // second signal ends the process.
+  // AwaitStop waits for a stop signal, such as SIGTERM. Call it from Run's `body`. AwaitStop prints
+  // "listening PROTOCOL=ADDRESS metrics=ADDRESS" on standard output, and then calls `poll` ten
+  // times a second. AwaitStop returns OK when a signal has come. If `poll` fails, AwaitStop returns
+  // that error. A second signal ends the process.
   absl::Status AwaitStop(const char* protocol, const std::string& address,
                          const std::string& metrics_address,
                          const std::function<absl::Status()>& poll);
@@ -66,7 +66,8 @@ class ServiceProgram : private Program {
   using Program::options;
   int Run(int argc, char** argv, const std::function<absl::Status()>& body);
 
-  // Serve runs the service, and returns when it has stopped and drained. Call it from Run's `body`.
+  // Serve runs the service, and returns when the service has stopped and its calls have ended. Call
+  // Serve from Run's `body`.
   absl::Status Serve(grpc::Service& service, const ServiceHooks& hooks);
 
  private:

@@ -26,8 +26,9 @@ namespace spherepow {
 class HttpServer;
 class Listener;
 
-// A server adds gRPC health and reflection, mutual TLS, and a plain HTTP port for probes and
-// metrics. A process may run any number of servers. The class is thread-safe.
+// Besides the service itself, a server offers gRPC's health checks, gRPC's reflection and mutual
+// TLS. It also has a plain HTTP port for probes and metrics. A process may run any number of
+// servers. The class is thread-safe.
 class Server {
  public:
   // Start starts a server, which at first reports that it is not ready. `service`, and whatever
@@ -68,8 +69,8 @@ class Server {
   mutable Mutex mutex_;
   absl::Status readiness_ ABSL_GUARDED_BY(mutex_) = absl::UnavailableError("starting");
   // Our own listener accepts the connections, since gRPC stops accepting for good after some
-  // errors. The listener must outlive gRPC's server, which may release a call only in its
-  // destructor.
+  // errors. The listener is told when each call ends, and some calls end only while `grpc_` is
+  // being destroyed. So the listener must outlive `grpc_`.
   std::unique_ptr<Listener> listener_;
   std::unique_ptr<grpc::Server> grpc_;
   std::function<void(int)> hand_over_;  // This gives gRPC a connection's descriptor.

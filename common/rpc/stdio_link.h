@@ -1,8 +1,9 @@
 // A StdioLink serves gRPC to one client over this process's standard input and output, so that the
 // client can reach the service through `ssh`.
 //
-// The process first writes lines that begin with kLinkMark: "warning TEXT" for each warning from
-// its start-up, and then "ready". Every later byte, in both directions, is gRPC's.
+// The process first writes a few lines of text, each of which begins with kLinkMark. There is one
+// line "warning TEXT" for each warning during start-up, and then the line "ready". After that line,
+// both directions carry only gRPC.
 #pragma once
 
 #include <functional>
@@ -22,9 +23,9 @@ inline constexpr std::string_view kLinkMark = "spherepow-link: ";
 // A process has at most one link, and uses it from its main thread.
 class StdioLink {
  public:
-  // Open takes over standard input and output. Whatever other code prints to standard output then
-  // goes to standard error. From now on the process exits with 0 as soon as the link ends, even if
-  // a device has hung.
+  // Open takes over standard input and output. If other code then prints to standard output, the
+  // text goes to standard error instead. From now on the process exits with 0 as soon as the link
+  // ends, even if a device has hung.
   static absl::StatusOr<StdioLink> Open();
 
   // Serve runs the service until the process exits. It returns only if gRPC cannot start. If

@@ -49,8 +49,8 @@ class Database {
   // gives a database in memory.
   static absl::StatusOr<Database> Open(const std::string& path);
 
-  // Run runs one statement, with `values` for its question marks. `sql` must be a string literal,
-  // because the string's address is the key under which the compiled statement is cached.
+  // Run runs one statement, and fills its `?` placeholders with `values`. `sql` must be a string
+  // literal, because the string's address is the key under which the compiled statement is cached.
   absl::Status Run(const char* sql, std::initializer_list<Value> values = {},
                    const RowReader& read = {});
   // Select is like Run, but returns the rows. `convert` turns each Row into a T or a StatusOr<T>.
@@ -65,7 +65,7 @@ class Database {
     return rows;
   }
   absl::StatusOr<int64_t> ReadInteger(const char* sql, std::initializer_list<Value> values = {});
-  // Execute runs any number of statements, which must have no question marks to fill in.
+  // Execute runs any number of statements, which must have no `?` placeholders.
   absl::Status Execute(const std::string& sql);
 
   // Transact runs `body` in a transaction. If Transact returns OK, all of the changes are on the

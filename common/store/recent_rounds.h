@@ -76,7 +76,7 @@ class RecentRounds {
   // The functions from here to Find never wait for the disk.
   int keep_rounds() const { return keep_rounds_; }
   int64_t errors() const { return errors_; }  // How many errors this process has met.
-  // How many rows were removed with old rounds before they had been delivered.
+  // How many undelivered rows were lost when old rounds were removed.
   int64_t dropped() const { return dropped_; }
   std::vector<Record> all() const {
     const MutexLock lock(mutex_);
@@ -92,10 +92,10 @@ class RecentRounds {
     return found == records_.end() ? std::nullopt : std::optional(*found);
   }
 
-  // Start looks for a round for which `match` is true, and adds a new round if there is none. That
-  // round becomes the latest. Start sets the round's `number` and `started`, and calls `fill` to
-  // set the other members. Only the `keep_rounds` latest rounds remain. Older rounds may have been
-  // removed even if Start fails.
+  // Start looks for a round for which `match` is true, and adds a new round if there is none. The
+  // round that was found or added becomes the latest. Start sets the round's `number` and
+  // `started`, and calls `fill` to set the other members. Only the `keep_rounds` latest rounds
+  // remain. Older rounds may have been removed even if Start fails.
   absl::StatusOr<Record> Start(const Match& match, const std::function<void(Record&)>& fill) {
     const MutexLock disk(disk_mutex_);
     SP_RETURN_IF_ERROR(Prune(match));
@@ -115,8 +115,8 @@ class RecentRounds {
   }
 
   // Stop applies `mark` to the round that was started last, if there is one. The change takes
-  // effect in this process even if writing it fails, so that a full disk cannot keep the devices
-  // working on the round.
+  // effect in this process even if the write to the disk fails, so that a full disk cannot keep the
+  // devices working on the round.
   absl::Status Stop(const std::function<void(Record&)>& mark) {
     const MutexLock disk(disk_mutex_);
     std::vector<Record> records = all();
@@ -170,8 +170,8 @@ class RecentRounds {
 
  private:
   // Prune removes the oldest rounds, until at most `keep_rounds` − 1 remain. A round that matches
-  // `spared` is neither removed nor counted. On a full disk, Prune deletes in steps that are small
-  // enough for the disk space that KeepReserve has set aside.
+  // `spared` is never removed, and does not count towards that limit. On a full disk, Prune deletes
+  // in steps that are small enough for the disk space that KeepReserve has set aside.
   absl::Status Prune(const Match& spared) ABSL_EXCLUSIVE_LOCKS_REQUIRED(disk_mutex_) {
     constexpr int64_t kAllRows = int64_t{1} << 40;
     Database& database = file_->database;

@@ -32,20 +32,21 @@ struct StoredFile {
 
 using DatabaseStep = std::function<absl::Status(Database&)>;
 
-// OpenStoredFile opens the file in `folder`, and locks the file until the database is destroyed. It
-// makes the folder if necessary, and gives a new file the format's tables. For an existing file it
-// checks the version and structure, migrates the file, and then calls `read_and_check`. A refused
-// file is left as it is. Errors name the file. With an empty `folder` the database is in memory.
+// OpenStoredFile opens the file in `folder`, and locks the file until the database is destroyed.
+// OpenStoredFile makes the folder if necessary, and creates the format's tables in a new file. For
+// an existing file it checks the version and structure, migrates the file, and then calls
+// `read_and_check`. A refused file is left as it is. Errors name the file. With an empty `folder`
+// the database is in memory.
 absl::StatusOr<StoredFile> OpenStoredFile(const std::string& folder, const StoredFormat& format,
                                           const DatabaseStep& read_and_check);
 
-// KeepReserve sets some disk space aside for the file at `path`, if the disk has room. On a full
-// disk even a deletion needs space, for the pages that it may have to roll back. No transaction may
-// be open during the call.
+// KeepReserve sets some disk space aside for the file at `path`, if the disk has room. The reserve
+// lets SQLite delete rows on a full disk. Even a deletion needs space, because SQLite first saves
+// the old pages in case it must roll back. No transaction may be open during the call.
 void KeepReserve(const std::string& path);
 
-// RowChecksum returns the CRC-32C of `text`. SQLite checks only its own structure, and would not
-// notice a wrong bit in a value.
+// RowChecksum returns the CRC-32C of `text`. Rows need a checksum because SQLite checks only the
+// file's structure, and would not notice a wrong bit in a value.
 int64_t RowChecksum(std::string_view text);
 
 }  // namespace spherepow

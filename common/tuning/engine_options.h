@@ -1,4 +1,4 @@
-// The options of every command and service that computes.
+// The options of every command and service that runs an engine.
 #pragma once
 
 #include <memory>
@@ -32,13 +32,14 @@ struct EngineOptions {
   std::string TuningPath() const;
 
   // MakeEngines checks the options, and returns the chosen engines with their tunings applied. If
-  // --engine is not given, each device gets the engine that the tuning file names as its fastest
-  // for the shape `mainnet`. A device with no such entry gets its default engine.
+  // --engine is not given, each device gets the engine that, according to the tuning file, is
+  // fastest on that device for the shape `mainnet`. If the file names no such engine, the device
+  // gets its default engine.
   absl::StatusOr<std::vector<std::shared_ptr<Engine>>> MakeEngines() const;
 
-  // MakeEngineFor makes the engine of the first chosen device, and checks that it can load `spec`.
-  // A shape that is too large is InvalidArgument here, since the user chose both the shape and the
-  // device.
+  // MakeEngineFor makes the engine of the first chosen device, and checks that the engine can load
+  // `spec`. If the shape is too large for the device, the error is InvalidArgument, since the user
+  // chose both the shape and the device.
   absl::StatusOr<std::shared_ptr<Engine>> MakeEngineFor(const ModelSpec& spec) const;
 };
 

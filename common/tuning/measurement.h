@@ -1,4 +1,5 @@
-// The check and the timing of one engine on one round, for `spherepow bench` and `tune`.
+// These functions check one engine's results and measure its speed on one round. The commands
+// `spherepow bench` and `spherepow tune` use them.
 #pragma once
 
 #include <cstdint>
@@ -27,8 +28,8 @@ struct Measurement {
   double load_seconds = 0;
   double first_batch_seconds = 0;
   std::optional<double> first_proof_seconds;
-  // `nonces` and `seconds` measure the sustained part of the run. That part starts after the first
-  // batch on a GPU, and after the load on a CPU.
+  // `nonces` and `seconds` measure the sustained part of the run. On a GPU, that part starts after
+  // the first batch. On a CPU, it starts as soon as the model has loaded.
   int64_t nonces = 0;
   double seconds = 0;
   double joules = 0;            // The energy as the GPU's driver reports it, or 0.
@@ -38,9 +39,9 @@ struct Measurement {
   double rate() const { return static_cast<double>(nonces) / seconds; }
 };
 
-// CheckAnswer runs the engine's self-test. If the engine is exact, CheckAnswer also has it compute
-// a batch on the model `spec`, cut down to two layers. The batch's last result must equal another
-// engine's, bit for bit. The error is DataLoss if either check fails.
+// CheckAnswer runs the engine's self-test. If the engine is exact, CheckAnswer also cuts the model
+// `spec` down to two layers, and has the engine compute a batch with that model. The batch's last
+// result must equal another engine's, bit for bit. The error is DataLoss if either check fails.
 absl::Status CheckAnswer(const Engine& engine, const ModelSpec& spec, const LoadOptions& options);
 
 absl::StatusOr<Measurement> Measure(const Engine& engine, const Round& round,

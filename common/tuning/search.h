@@ -17,8 +17,8 @@
 namespace spherepow {
 
 struct TuningOptions {
-  // The search ends within this time. It may overrun on a very slow device, where a few batches
-  // take most of the time.
+  // The search should end within this time. Only a very slow device, which needs most of this time
+  // for a few batches, may make the search take longer.
   absl::Duration time_limit;
   int64_t memory_limit = 0;
   const Clock* clock = &RealClock();
@@ -26,7 +26,8 @@ struct TuningOptions {
   std::function<void(const std::string&)> on_trial = {};
 };
 
-// A MeasuredTuning is one way to run the shape, as it was measured on the whole model.
+// A MeasuredTuning is one choice of engine, knobs and batch size, together with its speed on the
+// full-size model.
 struct MeasuredTuning {
   Tuning tuning;
   int64_t batch_size = 0;  // The batch size that was used, even if the engine chose it.
@@ -43,8 +44,8 @@ struct TuningResult {
 };
 
 // SearchTunings runs the search. `engines` must be exact and on one device, with that device's
-// default engine first. If a trial's results differ in even one bit, the error is DataLoss, and
-// names that trial's settings.
+// default engine first. A trial runs one choice of settings. If a trial's results differ from the
+// expected ones in even one bit, the error is DataLoss, and names that trial's settings.
 absl::StatusOr<TuningResult> SearchTunings(const std::vector<std::shared_ptr<Engine>>& engines,
                                            const ModelSpec& spec, const TuningOptions& options);
 

@@ -16,13 +16,13 @@ namespace spherepow {
 // A TuningWarning is called with the reason why a tuning is ignored. Any thread may call it.
 using TuningWarning = std::function<void(const std::string&)>;
 
-// TuningsFor returns the tunings that are for the engine's device. It warns if there are none for
-// this device, but some for another device of the same back end.
+// TuningsFor returns the tunings for the engine's device. It warns if that device has no tunings
+// although another device of the same back end has some.
 std::vector<Tuning> TuningsFor(const EngineInfo& engine, const std::vector<Tuning>& tunings,
                                const TuningWarning& warn);
 
-// FastestEngine returns the name of the engine that a device's tunings prefer for the shape. The
-// name is empty if they prefer none.
+// FastestEngine returns the name of the engine that one device's `tunings` record as the fastest
+// for `shape`. The name is empty if they record no such engine.
 std::string FastestEngine(const std::vector<Tuning>& tunings, const Shape& shape);
 
 // ApplyTunings wraps `engine`, so that a tuned shape is loaded with its tuned batch size and knobs.

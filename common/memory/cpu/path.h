@@ -10,8 +10,8 @@
 
 namespace spherepow::memory {
 
-// Rows holds an item or a state. Row w has word w of every lane, so that one vector load reads the
-// same word of several lanes.
+// A Rows holds an item or a state. Row 0 has word 0 of every lane, row 1 has word 1 of every lane,
+// and so on. So one vector load reads the same word of several lanes.
 struct alignas(64) Rows {
   uint32_t words[kWords][kLanes];
 };

@@ -43,9 +43,9 @@ class VectorPath {
   }
 
   static void Step(const Rows& item, const Rows* wanted, Rows& state) {
-    // Row w holds word w of every lane. The step ends by rotating each row: row 1 by one lane, row
-    // 2 by two lanes, and so on. Each row of `mixed` repeats its first lanes at its end, so that
-    // the rotation is a plain copy from an offset.
+    // Row 0 holds word 0 of every lane (see path.h), row 1 holds word 1, and so on. The step ends
+    // by rotating each row: row 1 by one lane, row 2 by two lanes, and so on. Each row of `mixed`
+    // repeats its first lanes at its end, so that the rotation is a plain copy from an offset.
     alignas(64) uint32_t mixed[kWords][kLanes + kWords];
     for (int first = 0; first < kLanes; first += kWidth) {
       Vector x[kWords];

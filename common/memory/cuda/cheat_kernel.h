@@ -20,9 +20,10 @@ struct Cheat {
   uint32_t items;
   uint32_t first_missing;
   uint32_t first_remade;
-  // A walk has kSteps steps, counted from 0, and reads one item in each. The cheat abandons a walk
-  // if a step before `first_served_step` needs a missing item. With 0, it abandons no walk. With
-  // kSteps, it abandons every walk that needs a missing item.
+  // A walk has kSteps steps, counted from 0, and reads one item in each. From step
+  // `first_served_step` on, the cheat fetches or generates the missing items. If an earlier step
+  // needs a missing item, the cheat abandons the walk. So a value of 0 abandons no walk, and kSteps
+  // abandons every walk that needs a missing item.
   int first_served_step;
   // If `staged` is true, items from the host are first copied to shared memory. A Hopper GPU has
   // separate hardware for that copy, so the other warps' loads do not wait for it.

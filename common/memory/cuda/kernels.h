@@ -1,6 +1,6 @@
 // These functions launch the CUDA kernels of the proof of memory (docs/memory.md). A data set is an
-// array of random items. A walk is a series of random reads from it, and has a number (its nonce)
-// and a 64-bit result (its digest). A walk with a small digest is a proof.
+// array of random items. A walk is a series of random reads from the data set. Each walk has a
+// number (its nonce) and a 64-bit result (its digest). A walk with a small digest is a proof.
 #pragma once
 
 #include <cuda_runtime_api.h>

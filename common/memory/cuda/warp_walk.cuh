@@ -1,8 +1,8 @@
 // These functions do one walk of the proof of memory on a GPU (docs/memory.md §3 and §4). In each
 // step, a walk reads one item of a data set and mixes it into the walk's state.
 //
-// One warp does one walk. Each of its 32 threads (lanes) keeps 16 words of the state in registers.
-// Every function but AddProof must be called by all threads of the warp together.
+// One warp does one walk. Each of the warp's 32 threads (lanes) keeps 16 words of the state in
+// registers. Every function but AddProof must be called by all threads of the warp together.
 #pragma once
 
 #include <cstdint>
