@@ -13,16 +13,16 @@ namespace spherepow::audit {
 
 struct JudgedCard {
   CardFinding finding = {};
-  // `kind` is the claimed card that this card was matched with, or null if there is none. It points
-  // into the host's claim.
+  // Each real card is matched with an entry of the host's claim, such as "H100". `kind` points to
+  // that entry, or is null if the card matched none.
   const CardKind* kind = nullptr;
   // `reason` explains the result. It is a clause without its subject, such as "did at most 900
   // TOPS".
   std::string reason = {};
   // `follows_host` is true if the reason applies to the whole host, such as an outage.
   bool follows_host = false;
-  // `excuses_total` is true if the card may be slow through no fault of the host's. If the host's
-  // total rate is too low, the result for that total is then `inconclusive` rather than `slow`.
+  // `excuses_total` is true if the card may be slow through no fault of the host's. When it is
+  // set, a host whose total rate is too low is called `inconclusive` rather than `slow`.
   bool excuses_total = false;
   // `unproven_memory` is usually empty. If the card was asked to prove its memory and proved none,
   // this text says why.

@@ -80,8 +80,8 @@ ListedCard Estimated(const Sheet& sheet) {
           absl::StrCat(sheet.family.words, " ", sheet.optional_words)};
 }
 
-// A measured rate is given less 3%, since machines vary. A bandwidth varies little, and is what a
-// chain reads on an H200. The H100 is given the same share of its own streaming read.
+// A measured rate is given less 3%, since machines vary. A bandwidth varies little, and is about
+// what an audit proves of the card.
 ListedCard Measured(const Sheet& sheet, double tops, double gigabytes_a_second) {
   ListedCard card = Estimated(sheet);
   card.kind.tops = {tops, tops};

@@ -1,6 +1,7 @@
 // A multiplier that uses only the dot product V::Dot (vector_math.h). A multiplier does the
-// arithmetic of a matrix product. It multiplies a strip, which is a few rows of weights, with
-// panels, which are groups of rows of codes. See vector_product.h and kernels.h.
+// arithmetic of a matrix product. A strip is a few rows of weights, and a panel is a group of rows
+// of codes. A multiplier multiplies one strip by several panels. See vector_product.h and
+// kernels.h.
 //
 // This multiplier keeps a small block of sums, called a tile, in registers while it goes through
 // all of a strip's channels. The codes stream in from the second-level cache, and the weights are
@@ -52,9 +53,9 @@ class DotMultiplier {
   using I = V::I;
   static constexpr int64_t kBytes = sizeof(I);
 
-  // Each turn of a tile's loop multiplies kTurnChannels channels, and prefetches one cache line.
-  // That is kFetches bytes for each channel. So the whole loop can prefetch kFetches pieces of
-  // memory, each as long as one of the strip's rows.
+  // Each turn of a tile's loop advances 16 bytes along the strip's rows, and prefetches one cache
+  // line of 64 bytes. So the whole loop has time to prefetch four pieces of memory, each as long as
+  // a row of the strip. kFetches is that number of pieces.
   static constexpr int64_t kTurnChannels = 16;
   static constexpr int kFetches = kCacheLine / kTurnChannels;
 
@@ -92,11 +93,12 @@ class DotMultiplier {
     return sums[0] + sums[1] + sums[2] + sums[3];
   }
 
-  // ChooseFetches chooses the kFetches pieces of memory that MultiplyTile will prefetch. Rows of
-  // the next strip have priority. Up to two of the remaining fetches take pieces of the codes for
-  // the next range of channels. In each panel, those codes make kLanes pieces. Any fetch that is
-  // still unused reads a row of the current strip again, because skipping the fetch would need a
-  // slower branch in the tile's loop.
+  // ChooseFetches chooses the kFetches pieces of memory that MultiplyTile will prefetch. It picks:
+  // 1. Rows of the next strip.
+  // 2. If those are too few, up to two pieces of the codes that will be needed after the strip's
+  //    channels. Each panel has kLanes such pieces.
+  // 3. For the rest, a row of the current strip. That does nothing useful, but skipping a prefetch
+  //    would need a slower branch in the tile's loop.
   SP_INLINE void ChooseFetches(const Strip& strip, const StripProduct& product) {
     for (int64_t i = 0; i < kFetches; ++i) {
       if (i < product.ahead.outputs) {
@@ -158,8 +160,8 @@ class DotMultiplier {
     }
   }
 
-  // Without a bias, the operands may come in either order. V::Dot is faster if its last operand is
-  // the one that repeats.
+  // Without a bias, the operands may come in either order. The codes then go last, because V::Dot
+  // is faster when consecutive calls have the same last operand.
   static SP_INLINE I Dot(I sums, I codes, I weights) {
     return V::kBias == 0 ? V::Dot(sums, weights, codes) : V::Dot(sums, codes, weights);
   }
