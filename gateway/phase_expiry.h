@@ -1,7 +1,7 @@
 // PhaseExpiry stops a round whose phase, such as generating, has lasted longer than the option
 // --resume-within allows. This helps a gateway that missed the chain API's request to stop, for
 // example in an outage. Such a gateway would still be generating when the next round begins. The
-// chain API would see the phase that it wants, and so would never send the new round's Init.
+// chain API would take that for work on the new round, and so would never send that round's Init.
 #pragma once
 
 #include <cstdint>

@@ -236,6 +236,8 @@ void Coordinator::ReplaceSearch() {
     // starts have reached the journal that this one is about to be replaced.
     current_.finished = journal_.Find(current_.id).value_or(current_).finished;
     next = std::make_shared<Search>(current_, workers_.size(), clock_, *changed_);
+    // The workers plan their first batches at once, so they must know the end by then.
+    if (current_.time_limit) next->ExpectStopAt(current_.time_limit->end);
     Enter(State::kRunning, "");
     searched_id_ = current_.id;
   }

@@ -18,7 +18,8 @@ struct Launched {
   std::vector<std::string> warnings;  // The prover's warnings at startup. Safe to print.
 };
 
-// A Caller identifies the provers that one Dialer has launched.
+// A Caller is the identity of one Dialer. Launch marks each prover with it, so that a later Launch
+// can find that prover.
 struct Caller {
   std::string id;             // A random text of hexadecimal digits.
   bool has_launched = false;  // Whether an earlier Launch succeeded.

@@ -30,7 +30,7 @@ using ::testing::Not;
 
 // A small card makes a simulated window quick.
 constexpr char kTwoCards[] = "2x(50TOPS)";
-const SimulatedCard kSound = {.tops = 52};
+const SimulatedCard kSound = {.tops = 58};
 const SimulatedCard kHalf = {.tops = 26};
 
 class BurnIns : public CardAudit {
@@ -214,8 +214,9 @@ TEST_F(BurnIns, StatesTheSmallestRateOfErrorsThatItCatches) {
   const HostSummary& shown = summary_.hosts[0];
   const auto proofs = static_cast<double>(shown.host.cards[1].proofs);
   EXPECT_NEAR(*shown.notes[1].least_error_rate * proofs, 3, 1e-6);
+  const double unit = proofs < 3000 ? 10 : 100;  // The figure is rounded down to two digits.
   EXPECT_THAT(shown.reason,
-              HasSubstr(absl::StrCat("one nonce of ", std::floor(proofs / 300) * 100, " ")));
+              HasSubstr(absl::StrCat("one nonce of ", std::floor(proofs / 3 / unit) * unit, " ")));
 }
 
 TEST_F(BurnIns, WithoutAClaimADipIsAWarningAndACardThatVanishesIsUndecided) {

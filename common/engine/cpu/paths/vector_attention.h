@@ -1,6 +1,6 @@
 // One head's attention (spec §5.3). Each lane of a vector works on the query of a different
-// position. A panel is a few rows that are stored side by side, and a quad is four neighbouring
-// codes (kernels.h).
+// position. Each position is one row of the input. A panel is kLanes rows, interleaved so that
+// their values for one channel are adjacent. A quad is four neighbouring codes (kernels.h).
 #pragma once
 
 #include "common/engine/cpu/paths/vector_math.h"
@@ -39,7 +39,7 @@ class VectorAttention {
         values_(reinterpret_cast<int8_t*>(keys_ + quads_ * positions_)) {}
 
   // FillsPanel returns whether the kLanes positions that start at position `t` fill exactly one
-  // panel. If not, those positions may share panels with other nonces.
+  // panel. A panel that they fill only in part may also hold rows of another nonce in the batch.
   SP_INLINE bool FillsPanel(int64_t t) const {
     return (head_.first_row + t) % kLanes == 0 && t + kLanes <= head_.seq_len;
   }
@@ -132,8 +132,8 @@ class VectorAttention {
     const F inverse = M::InverseScale(largest);
     for (int64_t t = 0; t < head_.seq_len; t += kLanes) {
       for (int64_t i = 0; i < 4 * quads_; ++i) {
-        // The xor adds kBias to the low byte. The result still fits an int8_t, as StoreBytes
-        // requires.
+        // kBias is 0 or 128. Flipping a byte's top bit adds 128 to it. The xor also flips the
+        // higher bits, which keeps the result within int8_t, as StoreBytes requires.
         V::StoreBytes(Code(t, i, inverse) ^ -V::kBias, values_ + i * positions_ + t);
       }
     }
