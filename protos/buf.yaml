@@ -10,9 +10,3 @@ lint:
 breaking:
   use:
     - FILE
-    - FIELD_WIRE_JSON_COMPATIBLE_CARDINALITY
-  # HardwareReport's readings have become `optional`, which the rule above allows. Drop this
-  # exception when the baseline is next renewed.
-  ignore_only:
-    FIELD_SAME_CARDINALITY:
-      - spherepow/v1/prover.proto

@@ -13,8 +13,8 @@
 
 namespace spherepow {
 
-// A result that can be trusted is called ready. To become ready, a result must be followed by a
-// health check that the device passes. If proofs are rechecked, a proof must also be computed again
+// A result that can be trusted is called ready. A result becomes ready only after the device has
+// passed a later health check. If proofs are rechecked, a proof must also be computed again
 // in a later batch, and give the same distance. Results become ready in the order in which their
 // nonces were added. A Backlog is not thread-safe.
 class Backlog {

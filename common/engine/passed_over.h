@@ -14,13 +14,13 @@ struct PassedOver {
   // The message names the GPU, and says why it was left out. If a back end failed before it found
   // any GPU, the message names that back end instead.
   std::string message;
-  // This flag is false if the message is about a back end for which the machine seems to have no
-  // GPU.
+  // Whether the machine seems to have such a GPU. For example, it is false if the CUDA back end
+  // failed on a machine without an NVIDIA card.
   bool present = true;
 };
 
-// FindPassedOver lists the GPUs that were left out. A GPU is left out if an engine in `kinds` is
-// meant for that sort of GPU, but no engine in `chosen` runs on the GPU. The list is empty if the
+// FindPassedOver lists each GPU that no engine in `chosen` uses, although `kinds` has an engine for
+// GPUs of its sort. The list is empty if the
 // user named the devices.
 std::vector<PassedOver> FindPassedOver(
     const std::vector<EngineKind>& kinds, const EngineChoice& choice,
