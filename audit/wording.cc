@@ -28,7 +28,7 @@ std::string FormatInterval(const Finding& finding) {
 std::string FormatSeconds(double seconds) {
   // From an hour on, the seconds are left out: "2h22s" is too easily read as "2h22m".
   const double unit = seconds < 3600 ? 1 : 60;
-  return absl::FormatDuration(absl::Seconds(std::max(1.0, std::floor(seconds / unit) * unit)));
+  return absl::FormatDuration(absl::Seconds(std::max(1.0, std::round(seconds / unit) * unit)));
 }
 
 std::string FormatRecordedTime(const std::string& time) {
