@@ -55,6 +55,7 @@ std::string TableOfCards(const Host& host, size_t width) {
 
 std::vector<JsonObject> CardsToJson(const HostSummary& shown) {
   std::vector<JsonObject> cards;
+  cards.reserve(shown.host.cards.size());
   for (size_t c = 0; c < shown.host.cards.size(); ++c) {
     cards.push_back(CardToJson(shown.host.cards[c])
                         .Add("reason", absl::StrCat("It ", shown.notes[c].reason, "."))

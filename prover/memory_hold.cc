@@ -138,7 +138,7 @@ absl::Status MemoryHold::TakePart(size_t device, const OpenWalker& open, Watchdo
     news_.Notify();
     if (const std::shared_ptr<memory::Chain> chain = AwaitChain(device, card)) {
       const absl::Time start = clock_.Now();
-      const absl::Status status = chain->Run(card, data, [&] { return outcome().has_value(); });
+      absl::Status status = chain->Run(card, data, [&] { return outcome().has_value(); });
       if (status.ok()) End(status);
       if (IsDeviceFault(status)) return status;
       // A false proof would convict the card's owner, unless the prover reports the fault itself.

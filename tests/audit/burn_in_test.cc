@@ -192,7 +192,7 @@ TEST_F(BurnIns, ACardThatSpoilsOneNonceIn1000IsFaulty) {
   engine->SetFault(Fault::kRareWrongBit);
   Peers peers;
   fleet::Listing listing = fleet::ListHosts(std::vector{peers.Prover(engine)}).value();
-  listing.verifiers.push_back({peers.Verifier(FakeEngine::Make({}))});
+  listing.verifiers.push_back({{peers.Verifier(FakeEngine::Make({}))}});
   fleet = fleet::Connect(listing, {}).value();
   plan_.hosts = {{"gpu-1"}};
   plan_.window.shape = *PresetShape("tiny");
