@@ -28,3 +28,9 @@ if(SPHEREPOW_WERROR)
   set(CMAKE_COMPILE_WARNING_AS_ERROR ON)
 endif()
 include_directories(${PROJECT_SOURCE_DIR})
+
+# GCC spends about a seventh of its time collecting its own garbage. This lets it use 768 MB before
+# it starts to, which changes no generated code. The linter's build has no unity, and is read by Clang.
+if(SPHEREPOW_UNITY AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  add_compile_options($<$<COMPILE_LANGUAGE:CXX>:--param=ggc-min-heapsize=786432>)
+endif()
