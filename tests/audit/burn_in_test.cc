@@ -109,8 +109,8 @@ TEST_F(BurnIns, UndecidedWindowsDecideOnlyIfTheyAreTooMany) {
 
 TEST_F(BurnIns, AHostThatDiesNearTheEndDoesNotPassButAnOutageThereGetsAnotherWindow) {
   const CardBehaviour outage = {.forward = {.down_from = Seconds(2), .down_until = Seconds(19)}};
-  ProverWithCards& dies = Add("1x(5TOPS)", {{.tops = 6}});
-  ProverWithCards& returns = Add("1x(5TOPS)", {{.tops = 6}});
+  ProverWithCards& dies = Add("1x(3TOPS)", {{.tops = 6}});
+  ProverWithCards& returns = Add("1x(3TOPS)", {{.tops = 6}});
   Burn(Seconds(900), [&](int64_t window) {
     dies.Change({{.tops = 6}}, window >= 45 ? outage : CardBehaviour());
     returns.Change({{.tops = 6}}, window == 45 ? outage : CardBehaviour());

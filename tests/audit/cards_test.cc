@@ -174,7 +174,8 @@ TEST_F(CardAudit, AFalseBandwidthGainsNothing) {
   // A host that walks all its links early is still charged the whole window.
   Add("H100", {{.overstates = 0.5}});
   Perform();
-  Expect(0, kSlow, "s", "read at most 20");
+  Expect(0, kSlow, "s", "read at most");
+  EXPECT_NEAR(card(0).bandwidth_high, 2030e9, 150e9);
   Expect(1, kInconclusive, "i", "the chain's links took 20");
   Expect(2, kSlow, "iiiiisii", "The card cuda:5 read at most");
   Expect(3, kInconclusive, "i", "may or may not reach");

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "common/memory/cpu/cpu_walker.h"
 #include "common/protocol/profile.h"
+#include "tests/support/repeatable_seed.h"
 
 namespace spherepow::testing {
 namespace {
@@ -50,7 +51,7 @@ class SimulatedChain {
       : cards_(std::move(cards)),
         plan_(std::move(plan)),
         key_(FirstKey(plan_)),
-        random_(key_.words[0]) {
+        random_(RepeatableSeed(absl::StrCat(key_.words[0]))) {
     const auto walker = MakeCpuWalker(*memory::UsablePaths().front(), 1);
     for (size_t c = 0; c < cards_.size(); ++c) {
       const SimulatedCard& card = cards_[c];
@@ -144,12 +145,13 @@ void ProverWithCards::Attribute(ProofUpdate& update) const {
   std::vector<double> rates(cards_.size());
   std::ranges::transform(cards_, rates.begin(), TrueTops);
   std::discrete_distribution<uint32_t> finder(rates.begin(), rates.end());
+  const Round& round = update.status.round;
   std::mt19937_64 random(update.proofs.front().nonce ^
-                         std::hash<std::string>()(update.status.round.public_key));
+                         RepeatableSeed(round.block_hash + round.public_key));
   const auto liar = std::ranges::find(cards_, true, &SimulatedCard::fakes_proofs);
   for (const Proof& proof : update.proofs) {
-    const bool is_false = liar != cards_.end() &&
-                          SimulatedVerdict({.round = update.status.round, .proofs = {proof}}).fraud;
+    const bool is_false =
+        liar != cards_.end() && SimulatedVerdict({.round = round, .proofs = {proof}}).fraud;
     update.devices.push_back(is_false ? liar - cards_.begin() : finder(random));
   }
 }

@@ -1,7 +1,7 @@
 spherepow_library(fleet_peers
   SOURCES peers.cc simulated_fleet.cc
   DEPS spherepow_engines spherepow_fleet spherepow_prover_harness spherepow_prover_service
-       spherepow_verifier_service)
+       spherepow_test_support spherepow_verifier_service)
 set_source_files_properties(peers.cc PROPERTIES COMPILE_OPTIONS -O0)
 
 spherepow_test(fleet

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "common/protocol/difficulty.h"
+#include "tests/support/repeatable_seed.h"
 
 namespace spherepow::testing {
 namespace {
@@ -16,9 +17,7 @@ double Draw(uint64_t seed, int64_t nonce) {
   return static_cast<double>(bits >> 11) * 0x1p-53;
 }
 
-uint64_t SeedOf(const Round& round) {
-  return std::hash<std::string>()(round.block_hash + round.public_key);
-}
+uint64_t SeedOf(const Round& round) { return RepeatableSeed(round.block_hash + round.public_key); }
 
 double PassRateOf(const Round& round) { return PassRate(round.shape.vocab_size, round.r_target); }
 
@@ -217,9 +216,10 @@ SimulatedProver& SimulatedFleet::Join(const std::string& name, const Behaviour& 
 Verdict SimulatedVerdict(const VerifyRequest& request) {
   const Round& round = request.round;
   const double pass_rate = PassRateOf(round);
+  const uint64_t seed = SeedOf(round);
   std::vector<double> distances(request.proofs.size());
   std::ranges::transform(request.proofs, distances.begin(), [&](const Proof& proof) {
-    return Draw(SeedOf(round), proof.nonce) < pass_rate ? round.r_target / 2 : 2;
+    return Draw(seed, proof.nonce) < pass_rate ? round.r_target / 2 : 2;
   });
   return Judge(request, std::ssize(distances), request.proofs, distances);
 }

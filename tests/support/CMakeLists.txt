@@ -1,5 +1,5 @@
 spherepow_library(test_support GLUE
-  SOURCES simulated_clock.cc vectors.cc
+  SOURCES repeatable_seed.cc simulated_clock.cc vectors.cc
   DEPS spherepow_engine GTest::gmock
   PRIVATE_DEPS nlohmann_json::nlohmann_json)
 
